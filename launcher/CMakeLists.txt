@@ -1,0 +1,4 @@
+add_subdirectory(ras)
+add_subdirectory(rmaps)
+add_subdirectory(options)
+add_subdirectory(info)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/job/environment.hpp"
+#include "runtime/job/host.hpp"
+#include "runtime/job/ids.hpp"
+#include "runtime/mca/settings.hpp"
+
+namespace bugle::ras {
+
+// The hosts that the command line gives one program.
+struct HostSources {
+  std::vector<std::string> lists;  // "a:2,b,node[01-04]"
+  std::vector<std::string> files;
+};
+
+// One program's use of one host.
+struct Share {
+  HostIndex host = 0;
+  std::optional<std::uint32_t> slots;      // stated by the user or a scheduler: a limit
+  std::optional<std::uint32_t> max_slots;  // a limit even with --oversubscribe
+  bool listed = false;  // named bare in a list: one rank where no count is given, not one a core
+};
+
+struct AppHosts {
+  std::vector<Share> shares;        // each host once, in order of first mention
+  std::vector<HostIndex> sequence;  // one for each mention, as --map-by seq reads them
+};
+
+struct Allocation {
+  std::string component;
+  std::vector<Host> hosts;
+  std::vector<AppHosts> apps;
+  std::optional<HostIndex> this_host;                           // it carries this host's own name
+  std::map<std::string, HostIndex, std::less<>> index_by_name;  // every spelling, in lower case
+};
+
+enum class Resolve : bool { no, yes };
+
+// Reads and checks every program's hosts. A host name stands for this host if it is its name or,
+// with Resolve::yes, resolves to one of its addresses.
+Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
+                    const Environment& environment, Resolve resolve);
+
+}  // namespace bugle::ras

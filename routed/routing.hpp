@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/job/ids.hpp"
+#include "runtime/mca/settings.hpp"
+
+namespace bugle::routed {
+
+struct Membership {
+  std::uint32_t epoch = 0;
+  std::uint32_t count = 1;
+  std::set<DaemonId> dead;  // never the root
+};
+
+class Shape;
+
+// The overlay's routes among the living, from daemon numbers alone.
+class Routing {
+ public:
+  // Selects the routed component. Every daemon gets the same from the same arguments.
+  Routing(const mca::Settings& settings, Membership membership);
+
+  const std::string& component() const { return component_; }
+  const Membership& membership() const { return membership_; }
+
+  // `from` and `to` differ. Towards the root this is always parent(from).
+  DaemonId next_hop(DaemonId from, DaemonId to) const;
+
+  // The tree, rooted at daemon 0, that broadcasts descend and gathers climb.
+  DaemonId parent(DaemonId daemon) const;
+  std::vector<DaemonId> children(DaemonId daemon) const;
+
+ private:
+  Membership membership_;
+  std::string component_;
+  std::shared_ptr<const Shape> shape_;
+};
+
+}  // namespace bugle::routed

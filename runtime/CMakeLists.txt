@@ -1,0 +1,5 @@
+add_subdirectory(text)
+add_subdirectory(job)
+add_subdirectory(mca)
+add_subdirectory(os)
+add_subdirectory(wire)

@@ -1,0 +1,1 @@
+bugle_library(job SOURCES environment.cpp USES fmt::fmt)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime/job/topology.hpp"
+
+struct hwloc_topology;
+
+namespace bugle::os {
+
+// An hwloc topology, loaded once and then shared with the ranks.
+class Hwloc {
+ public:
+  // Devices are slow to discover, so a host with no fabric or GPU leaves them out.
+  static Hwloc of_this_host(bool with_devices);
+  static Hwloc from_xml_file(const std::string& path);
+
+  // Of this host, only the CPUs within this process's affinity and cgroup.
+  Topology summary() const;
+
+  std::string to_xml() const;
+  hwloc_topology* get() const { return topology_.get(); }
+
+ private:
+  Hwloc();
+  std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> topology_;
+};
+
+}  // namespace bugle::os

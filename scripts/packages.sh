@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each script needs, and the way to install them. To be sourced.
+
+build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwloc-dev libpmix-dev
+  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev)
+demo_packages=(openmpi-bin libopenmpi-dev)
+test_packages=("${demo_packages[@]}" mpich libmpich-dev libgtest-dev libgmock-dev librapidcheck-dev
+  python3-pytest iproute2)
+peer_packages=("${test_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py
+  hpcc lammps lammps-examples gdb hwloc-nox)
+lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_debian_12() {
+  grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+# install_missing PACKAGE...: on other systems, where names differ, it only lists them.
+install_missing() {
+  local package missing=()
+  if ! is_debian_12; then
+    echo "This is not Debian 12. Make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  for package; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  # RUNLEVEL=1 keeps the packages from starting their system services.
+  as_root env RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}

@@ -1,0 +1,3 @@
+bugle_library(mca
+  SOURCES names.cpp parameter.cpp parameter_file.cpp selection.cpp sources.cpp
+  USES bugle::job bugle::text)

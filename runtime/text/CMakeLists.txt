@@ -1,0 +1,1 @@
+bugle_library(text SOURCES lines.cpp words.cpp USES fmt::fmt)

@@ -28,14 +28,18 @@ class Routing {
   const std::string& component() const { return component_; }
   const Membership& membership() const { return membership_; }
 
-  // `from` and `to` differ. Towards the root this is always parent(from).
+  // `from` and `to` differ. Towards the root this is always parent(from). A parent and its child
+  // are one hop apart. The answer is a living daemon, or `to` itself.
   DaemonId next_hop(DaemonId from, DaemonId to) const;
 
-  // The tree, rooted at daemon 0, that broadcasts descend and gathers climb.
+  // The tree, rooted at daemon 0, that broadcasts descend and gathers climb. A parent is the
+  // nearest living ancestor, and the root is its own. Children are living, and in ascending order.
   DaemonId parent(DaemonId daemon) const;
   std::vector<DaemonId> children(DaemonId daemon) const;
 
  private:
+  bool is_dead(DaemonId daemon) const { return membership_.dead.contains(daemon); }
+
   Membership membership_;
   std::string component_;
   std::shared_ptr<const Shape> shape_;

@@ -12,7 +12,8 @@ namespace bugle::os {
 // An hwloc topology, loaded once and then shared with the ranks.
 class Hwloc {
  public:
-  // Devices are slow to discover, so a host with no fabric or GPU leaves them out.
+  // Devices are slow to discover, so a host with no fabric or GPU leaves them out. Both change the
+  // environment for a moment, so call them before any thread starts.
   static Hwloc of_this_host(bool with_devices);
   static Hwloc from_xml_file(const std::string& path);
 
@@ -25,6 +26,7 @@ class Hwloc {
  private:
   Hwloc();
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> topology_;
+  CpuSet usable_;
 };
 
 }  // namespace bugle::os

@@ -1,0 +1,1 @@
+bugle_library(hwloc SOURCES hwloc.cpp USES bugle::job PkgConfig::hwloc)

@@ -18,6 +18,8 @@ namespace bugle::ras {
 struct HostSources {
   std::vector<std::string> lists;  // "a:2,b,node[01-04]"
   std::vector<std::string> files;
+
+  bool empty() const { return lists.empty() && files.empty(); }
 };
 
 // One program's use of one host.

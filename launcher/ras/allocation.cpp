@@ -1,0 +1,135 @@
+#include "launcher/ras/allocation.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "launcher/ras/framework.hpp"
+#include "launcher/ras/roster.hpp"
+#include "runtime/error.hpp"
+
+namespace bugle::ras {
+namespace {
+
+// What the mentions of one host add up to.
+struct Tally {
+  HostIndex host = 0;
+  std::uint32_t mentions = 0;
+  std::uint32_t bare = 0;   // mentions that state no slots
+  std::uint64_t slots = 0;  // with one for each bare mention
+  std::uint64_t max_slots = 0;
+  bool has_max_slots = false;
+  bool listed = false;
+
+  void add(const Mention& mention) {
+    ++mentions;
+    if (!mention.slots) ++bare;
+    slots += mention.slots.value_or(1);
+    max_slots += mention.max_slots.value_or(mention.slots.value_or(1));
+    has_max_slots |= mention.max_slots.has_value();
+    listed |= mention.listed;
+  }
+
+  bool repeated_bare() const { return bare > 0 && mentions > 1; }
+};
+
+Share share_of(const Tally& tally, bool mentions_count, const Roster& roster) {
+  if (tally.bare > 0 && !mentions_count) return {.host = tally.host, .listed = tally.listed};
+  if (tally.max_slots > max_ranks_per_host) {
+    throw bad_input("the slots of the host {} add up to {}, past the limit of {}",
+                    roster[tally.host].name, tally.max_slots, max_ranks_per_host);
+  }
+  Share share{.host = tally.host, .slots = static_cast<std::uint32_t>(tally.slots)};
+  if (tally.has_max_slots) share.max_slots = static_cast<std::uint32_t>(tally.max_slots);
+  return share;
+}
+
+AppHosts add_up(const Mentions& mentions, const Roster& roster) {
+  AppHosts hosts;
+  std::vector<Tally> tallies;
+  std::unordered_map<HostIndex, std::size_t> places;
+  for (const auto& mention : mentions) {
+    const HostIndex host = roster.index_of(mention.host);
+    const auto [place, fresh] = places.try_emplace(host, tallies.size());
+    if (fresh) tallies.push_back({host});
+    tallies[place->second].add(mention);
+    hosts.sequence.push_back(host);
+  }
+  // Whoever repeats a host is counting slots by mentions, for the other hosts too.
+  const bool mentions_count = std::ranges::any_of(tallies, &Tally::repeated_bare);
+  for (const auto& tally : tallies) hosts.shares.push_back(share_of(tally, mentions_count, roster));
+  return hosts;
+}
+
+std::optional<std::uint32_t> tighter(std::optional<std::uint32_t> a,
+                                     std::optional<std::uint32_t> b) {
+  if (a && b) return std::min(a, b);
+  return a ? a : b;
+}
+
+// The chosen hosts, within the limits of the pool. Either may be empty, and then has no say.
+AppHosts narrow(const AppHosts& pool, std::string_view pool_name, AppHosts chosen,
+                const Roster& roster) {
+  if (chosen.shares.empty()) return pool;
+  if (pool.shares.empty()) return chosen;
+  std::unordered_map<HostIndex, const Share*> offered;
+  for (const auto& share : pool.shares) offered[share.host] = &share;
+  for (auto& share : chosen.shares) {
+    const auto found = offered.find(share.host);
+    if (found == offered.end()) {
+      throw bad_input("the host {} is not in {}; choose among the hosts there",
+                      roster[share.host].name, pool_name);
+    }
+    share.slots = tighter(share.slots, found->second->slots);
+    share.max_slots = tighter(share.max_slots, found->second->max_slots);
+    share.listed = share.listed && !share.slots;
+  }
+  return chosen;
+}
+
+// Programs often share their hosts, and a file that is a pipe can be read only once.
+using Readings = std::map<std::vector<std::string>, Mentions>;
+
+struct Named {
+  Readings files;
+  Readings lists;
+};
+
+Named read_named(const std::vector<HostSources>& apps) {
+  Named named;
+  for (const auto& [lists, files] : apps) {
+    if (!named.files.contains(files)) named.files[files] = read_host_files(files);
+    if (!named.lists.contains(lists)) named.lists[lists] = parse_host_lists(lists);
+  }
+  return named;
+}
+
+}  // namespace
+
+Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
+                    const Environment& environment, Resolve resolve) {
+  const bool hosts_named = !std::ranges::all_of(apps, &HostSources::empty);
+  const auto selected = framework.select(settings, {&environment, hosts_named});
+  const Mentions granted = selected.module->grant();
+  const Named named = read_named(apps);
+  const Mentions this_host{{.host = {"localhost"}}};
+
+  std::vector<const Mentions*> sources{&granted, &this_host};
+  for (const Readings* readings : {&named.files, &named.lists}) {
+    for (const auto& reading : *readings) sources.push_back(&reading.second);
+  }
+  const Roster roster(sources, resolve);
+
+  Allocation allocation{.component = selected.name};
+  const AppHosts pool = add_up(granted, roster);
+  const auto pool_name = fmt::format("the allocation (ras {})", selected.name);
+  for (const auto& [lists, files] : apps) {
+    AppHosts hosts = narrow(pool, pool_name, add_up(named.files.at(files), roster), roster);
+    hosts = narrow(hosts, files.empty() ? pool_name : "the host file " + files.front(),
+                   add_up(named.lists.at(lists), roster), roster);
+    allocation.apps.push_back(hosts.shares.empty() ? add_up(this_host, roster) : std::move(hosts));
+  }
+  roster.keep_used(allocation);
+  return allocation;
+}
+
+}  // namespace bugle::ras

@@ -26,7 +26,8 @@ struct AppRequest {
 };
 
 // In a pattern, %r is the rank, %g the job, %h the host's name, %p the host's index, %t the time,
-// %s "stdout" or "stderr", and %% a percent sign.
+// %s "stdout" or "stderr", and %% a percent sign. %R is the rank with zeros in front, as wide as
+// the job's size in digits, and %e the whole seconds since the start.
 struct OutputRequest {
   std::string line_prefix;  // pattern
   std::string stdout_file;  // pattern; empty for none

@@ -1,0 +1,108 @@
+#include "launcher/options/request.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "launcher/options/foreign_parameters.hpp"
+#include "launcher/options/parser.hpp"
+#include "launcher/options/variables.hpp"
+#include "runtime/error.hpp"
+
+namespace bugle::options {
+namespace {
+
+using Assignments = std::vector<mca::Assignment>;
+
+bool is_hydra_name(std::string_view program) {
+  return program.ends_with(".hydra") || program.ends_with(".mpich");
+}
+
+// Also collects, from the lowest precedence to the highest, the options that parameters stand for.
+mca::Loaded load_parameters(Draft& draft, const std::filesystem::path& prefix,
+                            Assignments& implied_options) {
+  const auto translate = [&](const mca::Assignment& given) {
+    Assignments parameters;
+    for (auto& meant : translate_with_options(given, draft.request.notes)) {
+      (is_option(meant) ? implied_options : parameters).push_back(std::move(meant));
+    }
+    return parameters;
+  };
+  return mca::load({.command_line = draft.parameters,
+                    .environment = draft.launcher_environment,
+                    .implied = implied_with_options(draft.launcher_environment),
+                    .tune_files = draft.tune_files,
+                    .prefix = prefix,
+                    .translate = translate});
+}
+
+// The variables that were typed are set last, and so win.
+void apply_implied(const Assignments& options, Parser& parser, Draft& draft) {
+  const auto typed = std::exchange(draft.job_environment.edits, {});
+  const auto oversubscribe = draft.request.placement.oversubscribe;
+  draft.before_first_program = true;
+  for (const auto& option : options) parser.imply(option);
+  auto& edits = draft.job_environment.edits;
+  edits.insert(edits.end(), typed.begin(), typed.end());
+  if (oversubscribe) draft.request.placement.oversubscribe = oversubscribe;
+}
+
+// A program that names no hosts runs on the job's, or else on the first that any program names.
+void settle_hosts(Draft& draft) {
+  for (const auto& program : draft.programs) {
+    if (draft.job_hosts.empty()) draft.job_hosts = program.request.hosts;
+  }
+  for (auto& program : draft.programs) {
+    if (program.request.hosts.empty()) program.request.hosts = draft.job_hosts;
+  }
+  const auto& settings = draft.request.settings;
+  const auto file = settings.find("ras_hostlist_default_file");
+  if (draft.job_hosts.empty() && file != settings.end() &&
+      file->second.source.ends_with("HYDRA_HOST_FILE")) {
+    draft.request.placement.wrap_around = true;
+  }
+}
+
+void settle_line_prefix(const LineMarks& marks, OutputRequest& output) {
+  if (marks.time.empty() && marks.rank.empty()) return;
+  output.line_prefix = marks.time + marks.rank + "<%s>:" + marks.after + output.line_prefix;
+}
+
+void check(const Request& request) {
+  if (request.json && !request.dry_run) throw bad_input("--json prints a plan; add --dry-run");
+  std::uint64_t ranks = 0;
+  for (const auto& app : request.apps) ranks += app.ranks.value_or(0);
+  if (ranks > max_ranks) {
+    throw bad_input("the programs have {} ranks in all, past the limit of {}", ranks, max_ranks);
+  }
+  const auto is_counted = [](const AppRequest& app) { return app.ranks.has_value(); };
+  if (std::ranges::all_of(request.apps, is_counted) && request.input_rank >= ranks) {
+    throw bad_input("--stdin {}: the job's last rank is {}", request.input_rank, ranks - 1);
+  }
+}
+
+}  // namespace
+
+Request parse(const std::vector<std::string>& words, const Environment& environment,
+              const std::filesystem::path& prefix) {
+  Draft draft{environment, !words.empty() && is_hydra_name(words.front())};
+  Request& request = draft.request;
+  Parser parser(draft);
+  parser.read_command_line(std::span(words).subspan(words.empty() ? 0 : 1));
+  if (!request.answer.empty()) return std::move(request);
+
+  Assignments implied_options;
+  mca::Loaded loaded = load_parameters(draft, prefix, implied_options);
+  request.settings = std::move(loaded.own);
+  apply_implied(implied_options, parser, draft);
+  settle_hosts(draft);
+  settle_line_prefix(draft.marks, request.output);
+  for (auto& program : draft.programs) {
+    settle_variables(program, draft, loaded.foreign);
+    request.apps.push_back(std::move(program.request));
+  }
+  check(request);
+  if (request.quiet) request.notes.clear();
+  return std::move(request);
+}
+
+}  // namespace bugle::options

@@ -1,0 +1,1 @@
+"""Races Bugle against other launchers. Run it with scripts/bench."""

@@ -1,0 +1,94 @@
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "job")
+
+from bench import peers, testbed as testbeds  # noqa: E402
+from harness import PROGRAMS, ROUTED, Site, need  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def testbed():
+    need("root", testbeds.can_start())
+    with testbeds.started(12) as started:
+        yield started
+
+
+@pytest.fixture
+def local(tmp_path):
+    """One host: this one."""
+    with closing(Site(tmp_path)) as site:
+        yield site
+
+
+@pytest.fixture
+def head(tmp_path, testbed):
+    """The testbed's head, with no options."""
+    with closing(Site(tmp_path, testbed)) as site:
+        yield site
+
+
+@pytest.fixture
+def over_ssh(head):
+    need("sshd", testbeds.SSHD.exists())
+    return head
+
+
+@pytest.fixture
+def cluster(head):
+    """The head, with the testbed's quick stand-in for ssh."""
+    head.options += ["--mca", "plm_ssh_agent", head.testbed.agent]
+    return head
+
+
+@pytest.fixture
+def remote(cluster):
+    """Even ranks on node1, odd ranks on node2."""
+    return cluster.spread(2)
+
+
+@pytest.fixture(params=["local", "remote"])
+def anywhere(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=ROUTED)
+def overlay(request, cluster):
+    """Twelve hosts, under each routed component."""
+    cluster.options += ["--mca", "routed", request.param]
+    return cluster.spread(12)
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    return tmp_path_factory.mktemp("programs")
+
+
+@pytest.fixture(scope="session")
+def mpi(built):
+    """mpi(NAME, LIBRARY) is the path of that program, built with that library."""
+    def build(name, library="ompi4"):
+        need(library, peers.LIBRARIES[library].installed)
+        folder = peers.ROOT / "examples" if name == "hello" else PROGRAMS
+        return peers.LIBRARIES[library].build(folder / f"{name}.c", built)
+    return build
+
+
+def build_client(name, folder, flags):
+    subprocess.run(["gcc", PROGRAMS / f"{name}.c", "-o", folder / name, *flags], check=True)
+    return folder / name
+
+
+@pytest.fixture(scope="session")
+def pmix_client(built):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True)
+    return build_client("pmix_client", built, flags.split())
+
+
+@pytest.fixture(scope="session")
+def pmi2_client(built):
+    need("libpmi2", Path("/usr/include/slurm/pmi2.h").exists())
+    return build_client("pmi2_client", built, ["-lpmi2"])

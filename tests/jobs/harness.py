@@ -1,0 +1,162 @@
+"""Runs Bugle in private surroundings, and checks after every run that it left nothing."""
+
+import json
+import os
+import shlex
+import shutil
+import socket
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+from bench import procfs
+from bench.peers import BUGLE
+from job import Job
+
+PROGRAMS = Path(__file__).parent / "programs"
+PROBE = [sys.executable, "-IS", PROGRAMS / "probe.py"]
+ROUTED = ["debruijn", "binomial", "radix", "direct"]
+FOREIGN = ("BUGLE_", "OMPI_", "PRTE_", "PMI", "SLURM_", "PBS_", "MPIEXEC_", "UCX_", "HYDRA_")
+
+
+def need(name, present):
+    """Skip for want of something, unless BUGLE_MAY_SKIP is set and does not list it."""
+    if not present:
+        allowed = name in os.environ.get("BUGLE_MAY_SKIP", name).split()
+        (pytest.skip if allowed else pytest.fail)(f"needs {name}")
+
+
+def sh(script):
+    return ["sh", "-c", script]
+
+
+def flatten(words):
+    return [leaf for word in words
+            for leaf in (flatten(word) if isinstance(word, (list, tuple)) else [str(word)])]
+
+
+def records(job):
+    """Lines of NAME=VALUE words, as dictionaries in the order of their "rank"."""
+    found = [dict(word.split("=", 1) for word in line.split())
+             for line in job.lines if line.startswith("rank=")]
+    return sorted(found, key=lambda record: int(record["rank"]))
+
+
+def assert_greeted(job, hosts):
+    """examples/hello.c ran as one job, with rank R on hosts[R]."""
+    size = len(hosts)
+    assert records(job.succeeds()) == [
+        {"rank": str(rank), "size": str(size), "sum": str(sum(range(size))), "host": host,
+         "neighbours": str(hosts.count(host))} for rank, host in enumerate(hosts)], job
+
+
+class Site:
+    """A user's shell, on this machine or on a testbed's head. Arguments may be nested lists."""
+
+    def __init__(self, folder, testbed=None):
+        self.testbed = testbed
+        self.launcher, self.options, self.jobs = BUGLE, [], []
+        self.hosts = ["node0" if testbed else socket.gethostname()]
+        self.work, self.home, self.tmp = folder / "work", folder / "home", folder / "tmp"
+        for path in self.work, self.home, self.tmp:
+            path.mkdir()
+        self.marker = uuid.uuid4().hex
+        self.env = {name: value for name, value in os.environ.items()
+                    if not name.startswith(FOREIGN)}
+        self.env |= {"HOME": str(self.home), "TMPDIR": str(self.tmp), "PWD": str(self.work),
+                     "LC_ALL": "C.UTF-8", "TERM": "dumb", procfs.MARKER: self.marker}
+
+    def spread(self, count, slots=128):
+        """From now on, deal ranks in turn to so many hosts of the testbed."""
+        self.hosts = [f"node{index + 1}" for index in range(count)]
+        self.options += ["-H", ",".join(f"{host}:{slots}" for host in self.hosts),
+                         "--map-by", "node"]
+        return self
+
+    def hosts_of(self, size):
+        return [self.hosts[rank % len(self.hosts)] for rank in range(size)]
+
+    def line(self, *arguments):
+        """The command line, for use in a shell script."""
+        return shlex.join(flatten([self.launcher, self.options, arguments]))
+
+    def spawn(self, *argv, env=None, **settings):
+        argv = flatten([self.testbed.on_head if self.testbed else [],
+                        "env", "--default-signal", argv])
+        self.jobs.append(Job(argv, env=self.env | (env or {}), cwd=self.work,
+                             when_done=self._job_done, **settings))
+        return self.jobs[-1]
+
+    def start(self, *arguments, **settings):
+        """Start Bugle, and keep its input open."""
+        return self.spawn(self.launcher, self.options, arguments, **settings)
+
+    def run(self, *arguments, input="", **settings):
+        job = self.start(*arguments, **settings)
+        if input:
+            job.type(input)
+        job.close_input()
+        return job.finish()
+
+    def shell(self, script, **settings):
+        job = self.spawn("bash", "-c", script, **settings)
+        job.close_input()
+        return job.finish()
+
+    def plan(self, *arguments, **settings):
+        return json.loads(self.run("--dry-run", "--json", *arguments, **settings).succeeds().out)
+
+    def probe(self, *arguments, **settings):
+        return self.probed(self.run(*arguments, PROBE, **settings))
+
+    @staticmethod
+    def probed(job):
+        """What each rank of programs/probe.py saw, in rank order."""
+        return sorted(map(json.loads, job.succeeds().lines), key=lambda seen: seen["rank"])
+
+    def write(self, name, text):
+        path = self.work / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def script(self, name, text):
+        path = self.write(name, f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+        return path
+
+    def gate(self, name="gate"):
+        """A FIFO, at which `read _ <gate` waits for `echo >gate`."""
+        os.mkfifo(self.work / name)
+        return self.work / name
+
+    def pids(self, *names):
+        """This site's live processes on every host: all, or those with one of these names."""
+        pids = procfs.marked(self.marker) | (self.testbed.pids() if self.testbed else set())
+        return {pid for pid in pids if not names or procfs.status(pid, "Name") in names}
+
+    def files(self):
+        folders = [self.tmp, *(self.testbed.scratch_folders() if self.testbed else [])]
+        return [path for folder in folders for path in folder.iterdir()]
+
+    def assert_clean(self):
+        if pids := self.pids():
+            procfs.await_exit(pids, seconds=1)
+            left = {pid: procfs.read(pid, "cmdline").replace("\0", " ") for pid in self.pids()}
+            assert not left, f"processes were left by {self.jobs[-1]}"
+        assert not self.files(), f"files were left by {self.jobs[-1]}"
+
+    def close(self):
+        """Leave nothing for the next test to be blamed for."""
+        for job in self.jobs:
+            job.abandon()
+        while pids := self.pids():
+            procfs.kill(pids)
+        for path in self.files():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _job_done(self):
+        if all(job.status is not None for job in self.jobs):
+            self.assert_clean()

@@ -29,8 +29,9 @@ class Framework {
   // Cheap, and without side effects.
   using Open = Offer<Module> (*)(const Settings&, const Context&);
 
-  // A constant, and so ready before any component's initialiser runs.
-  constexpr Framework(std::string_view name, std::string_view help) : name_(name), help_(help) {}
+  // A constant, and so ready before any component's initialiser runs. With string_view arguments,
+  // GCC would initialise it at run time.
+  constexpr Framework(const char* name, const char* help) : name_(name), help_(help) {}
 
   std::string_view name() const { return name_; }
   std::string_view help() const { return help_; }
@@ -53,8 +54,8 @@ class Framework {
     return std::nullopt;
   }
 
-  std::string_view name_;
-  std::string_view help_;
+  const char* name_;
+  const char* help_;
 };
 
 // Declared at namespace scope, it registers itself and FRAMEWORK_COMPONENT_priority.

@@ -9,9 +9,15 @@
 namespace bugle::text {
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(white_space);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(white_space) - first + 1);
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
+    text = text.substr(0, text.find_last_not_of(white_space) + 1);
+    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+  }
+  return text;
 }
 
 std::string lower_case(std::string_view text) {

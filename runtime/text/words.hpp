@@ -12,6 +12,7 @@ namespace bugle::text {
 
 constexpr std::string_view white_space = " \t\r\n\f\v";
 
+// Also of no-break spaces, which come with text pasted from web pages.
 std::string_view trim(std::string_view text);
 
 // Of ASCII letters only, whatever the locale.

@@ -1,7 +1,7 @@
 #include "routed/survey.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <vector>
 
 namespace bugle::routed {
@@ -9,21 +9,28 @@ namespace {
 
 class Surveyor {
  public:
-  explicit Surveyor(const Routing& routing) : routing_(routing) {}
+  explicit Surveyor(const Routing& routing)
+      : routing_(routing), linked_to_root_(routing.membership().count) {}
 
   // Returns the daemon whose route to `target` is the longest.
   DaemonId examine(DaemonId target) {
-    if (!examined_.insert(target).second) return target;
+    if (links_.contains(target)) return target;
     const auto next = next_hops_to(target);
     const auto hops = count_hops(next, target);
     const auto farthest = std::ranges::max_element(hops);
-    survey_.max_hops = std::max(survey_.max_hops, *farthest);
-    survey_.max_links = std::max(survey_.max_links, count_links(next, target));
-    ++survey_.examined;
+    max_hops_ = std::max(max_hops_, *farthest);
+    links_[target] = count_links(next, target);
+    note_links_to_root(next);
     return static_cast<DaemonId>(farthest - hops.begin());
   }
 
-  const Survey& survey() const { return survey_; }
+  Survey survey() const {
+    auto max_links = static_cast<std::uint32_t>(std::ranges::count(linked_to_root_, true));
+    for (const auto& [daemon, links] : links_) {
+      max_links = std::max(max_links, links + (linked_to_root_[daemon] ? 1 : 0));
+    }
+    return {max_hops_, max_links, static_cast<std::uint32_t>(links_.size())};
+  }
 
  private:
   std::vector<DaemonId> next_hops_to(DaemonId target) const {
@@ -45,19 +52,28 @@ class Surveyor {
     return hops;
   }
 
-  // A daemon that relays through another also reaches that one in a single hop.
+  // Those with daemons other than the root. Whoever relays through one of these also reaches it in
+  // a single hop, so one route each way shows a link.
   std::uint32_t count_links(const std::vector<DaemonId>& next, DaemonId target) const {
     std::uint32_t links = 0;
-    for (DaemonId other = 0; other < next.size(); ++other) {
+    for (DaemonId other = root_daemon + 1; other < next.size(); ++other) {
       if (other == target) continue;
       if (next[other] == target || routing_.next_hop(target, other) == other) ++links;
     }
     return links;
   }
 
+  // Routes to the root climb the tree, so its other links show only in routes that cross it.
+  void note_links_to_root(const std::vector<DaemonId>& next) {
+    for (DaemonId from = root_daemon + 1; from < next.size(); ++from) {
+      if (next[from] == root_daemon) linked_to_root_[from] = true;
+    }
+  }
+
   const Routing& routing_;
-  std::set<DaemonId> examined_;
-  Survey survey_;
+  std::uint32_t max_hops_ = 0;
+  std::map<DaemonId, std::uint32_t> links_;  // of each daemon examined
+  std::vector<bool> linked_to_root_;
 };
 
 }  // namespace

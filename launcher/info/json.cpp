@@ -1,0 +1,65 @@
+#include <nlohmann/json.hpp>
+
+#include "launcher/info/render.hpp"
+
+namespace bugle::info {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Values and paths are the user's bytes, which need not be UTF-8.
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json describe(const Component& component) {
+  return {{"priority", component.priority},
+          {"selected", component.selected},
+          {"reason", component.reason},
+          {"help", component.help}};
+}
+
+Json describe(const mca::Setting& setting) {
+  return {{"value", setting.value}, {"source", setting.source}};
+}
+
+Json describe(const Parameter& parameter) {
+  Json json = describe(parameter.setting);
+  json["type"] = parameter.type;
+  json["default"] = parameter.default_value;
+  json["help"] = parameter.help;
+  return json;
+}
+
+}  // namespace
+
+std::string as_json(const Inventory& inventory) {
+  Json json{{"frameworks", Json::object()},
+            {"parameters", Json::object()},
+            {"library_parameters", Json::object()}};
+  for (const auto& framework : inventory.frameworks) {
+    for (const auto& component : framework.components) {
+      json["frameworks"][framework.name][component.name] = describe(component);
+    }
+  }
+  for (const auto& parameter : inventory.parameters) {
+    json["parameters"][parameter.name] = describe(parameter);
+  }
+  for (const auto& [name, setting] : inventory.foreign) {
+    json["library_parameters"][name] = describe(setting);
+  }
+  return dump(json, 2);
+}
+
+std::string as_json(const Routes& routes) {
+  constexpr int one_line = -1;
+  return dump({{"component", routes.component},
+               {"daemons", routes.daemons},
+               {"max_hops", routes.survey.max_hops},
+               {"max_links", routes.survey.max_links},
+               {"exact", routes.exact()},
+               {"examined_daemons", routes.survey.examined}},
+              one_line);
+}
+
+}  // namespace bugle::info

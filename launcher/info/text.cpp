@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include "launcher/info/render.hpp"
+#include "runtime/text/words.hpp"
+
+namespace bugle::info {
+namespace {
+
+std::string paragraph(std::string_view sentences, std::size_t indent) {
+  constexpr std::size_t width = 80;
+  std::string finished;
+  std::string line;
+  for (const auto& word : text::split(sentences, text::white_space)) {
+    if (!line.empty() && line.size() + 1 + word.size() > width) {
+      finished += line + '\n';
+      line.clear();
+    }
+    line += std::string(line.empty() ? indent : 1, ' ') + word;
+  }
+  return finished + line + '\n';
+}
+
+std::string describe(const Framework& framework) {
+  auto lines = fmt::format("\n  {}\n{}", framework.name, paragraph(framework.help, 4));
+  for (const auto& component : framework.components) {
+    lines +=
+        fmt::format("    {} {:<10} {:>4}  {}\n{}", component.selected ? '*' : ' ', component.name,
+                    component.priority, component.reason, paragraph(component.help, 8));
+  }
+  return lines;
+}
+
+std::string describe(std::string_view name, const mca::Setting& setting) {
+  return fmt::format("  {} = {:?}  ({})\n", name, setting.value, setting.source);
+}
+
+std::string describe(const Parameter& parameter) {
+  return describe(parameter.name, parameter.setting) +
+         paragraph(fmt::format("{} [{}]", parameter.help, parameter.type), 6);
+}
+
+}  // namespace
+
+std::string as_text(const Inventory& inventory) {
+  std::string page = "Components and priorities (* wins for a job with no options)\n";
+  for (const auto& framework : inventory.frameworks) page += describe(framework);
+  page += "\nParameters\n\n";
+  for (const auto& parameter : inventory.parameters) page += describe(parameter);
+  if (!inventory.foreign.empty()) page += "\nPassed to the MPI library as OMPI_MCA_NAME\n\n";
+  for (const auto& [name, setting] : inventory.foreign) page += describe(name, setting);
+  return page;
+}
+
+std::string as_text(const Routes& routes) {
+  const auto basis = routes.exact() ? std::string("every route")
+                                    : fmt::format("a sample: every route to {} of the daemons",
+                                                  routes.survey.examined);
+  return fmt::format("component  {}\ndaemons    {}\nmax hops   {}\nmax links  {}\nmeasured   {}\n",
+                     routes.component, routes.daemons, routes.survey.max_hops,
+                     routes.survey.max_links, basis);
+}
+
+}  // namespace bugle::info

@@ -93,6 +93,10 @@ int run(int argc, char** argv) {
     app.parse(arguments_for_cli11(argc, argv));
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    throw bad_input("wrong number of values for {}; see bugle-info --help",
+                    message.substr(0, message.find(':')));
   } catch (const CLI::ParseError& error) {
     throw bad_input("{}; see bugle-info --help", error.what());
   }

@@ -74,7 +74,6 @@ std::vector<AppLine> read_app_lines(const std::string& path) {
                       line.number);
     }
     // A line break parts two programs already.
-    if (!words->empty() && words->back() == ":") words->pop_back();
     if (!words->empty() && words->front() == ":") words->erase(words->begin());
     lines.push_back({line.number, std::move(*words)});
   }

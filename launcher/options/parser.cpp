@@ -138,7 +138,8 @@ void Parser::read_programs(Words words, const ProgramDraft& defaults) {
     draft_.program.request.argv.assign(words.begin(), end);
     draft_.programs.push_back(std::exchange(draft_.program, defaults));
     draft_.program.request.hosts = {};
-    if (end == words.end()) return;
+    // Scripts that build the line in a loop leave a colon at its end.
+    if (words.end() - end <= 1) return;
     words = {end + 1, words.end()};
     read_options(words);
   }

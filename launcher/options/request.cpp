@@ -35,15 +35,17 @@ mca::Loaded load_parameters(Draft& draft, const std::filesystem::path& prefix,
                     .translate = translate});
 }
 
-// The variables that were typed are set last, and so win.
+// What was typed wins, also where it was typed under another option's name.
 void apply_implied(const Assignments& options, Parser& parser, Draft& draft) {
   const auto typed = std::exchange(draft.job_environment.edits, {});
   const auto oversubscribe = draft.request.placement.oversubscribe;
+  const auto timeout = draft.request.timeout;
   draft.before_first_program = true;
   for (const auto& option : options) parser.imply(option);
   auto& edits = draft.job_environment.edits;
   edits.insert(edits.end(), typed.begin(), typed.end());
   if (oversubscribe) draft.request.placement.oversubscribe = oversubscribe;
+  if (timeout) draft.request.timeout = timeout;
 }
 
 // A program that names no hosts runs on the job's, or else on the first that any program names.

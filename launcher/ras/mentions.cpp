@@ -16,22 +16,29 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-// Splits at commas and white space, though not inside [], nor at white space beside = or :.
+// Whether the gap between `word` and `rest` lies within one word, as in "slots = 4" and "a : 4".
+bool continues(std::string_view word, std::string_view rest) {
+  const bool lone_colon = (word.ends_with(':') && word.find(':') == word.size() - 1) ||
+                          (rest.starts_with(':') && !rest.starts_with("::"));
+  return lone_colon || word.ends_with('=') || rest.starts_with('=');
+}
+
+// Splits at commas and white space, though not inside [].
 std::vector<std::string> split_words(std::string_view line) {
   std::vector<std::string> words;
   bool in_brackets = false;
   bool parted = true;
-  for (const char letter : line) {
-    if (!in_brackets && (letter == ',' || text::white_space.find(letter) != npos)) {
+  while (!line.empty()) {
+    const std::size_t gap = line.starts_with("\u00A0") ? 2 : 1;
+    const char letter = line.front();
+    if (!in_brackets && (letter == ',' || text::trim(line.substr(0, gap)).empty())) {
+      line.remove_prefix(gap);
       parted = true;
       continue;
     }
-    const bool joined =
-        !words.empty() &&
-        (letter == '=' || words.back().ends_with('=') ||
-         (words.back().ends_with(':') && std::ranges::count(words.back(), ':') == 1));
-    if (parted && !joined) words.emplace_back();
+    if (parted && (words.empty() || !continues(words.back(), line))) words.emplace_back();
     words.back() += letter;
+    line.remove_prefix(1);
     parted = false;
     if (letter == '[' || letter == ']') in_brackets = letter == '[';
   }

@@ -18,7 +18,7 @@ class Parser {
   void read_command_line(std::span<const std::string> words);
 
   // An option that a variable or a parameter stands for. It yields to one that was typed.
-  void imply(const mca::Assignment& option);
+  void imply(const mca::Assignment& implied);
 
  private:
   using Words = std::span<const std::string>;

@@ -129,6 +129,9 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
     allocation.apps.push_back(hosts.shares.empty() ? add_up(this_host, roster) : std::move(hosts));
   }
   roster.keep_used(allocation);
+  if (allocation.hosts.size() > max_hosts) {
+    throw bad_input("the programs have more hosts in all than the limit of {}", max_hosts);
+  }
   return allocation;
 }
 

@@ -45,7 +45,6 @@ void Roster::add(const Host& host, bool is_this_host) {
 }
 
 HostIndex Roster::append(Host host) {
-  if (hosts_.size() == max_hosts) throw bad_input("more hosts than the limit of {}", max_hosts);
   hosts_.push_back(std::move(host));
   return static_cast<HostIndex>(hosts_.size() - 1);
 }

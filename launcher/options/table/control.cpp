@@ -64,12 +64,13 @@ constexpr auto options = std::to_array<Option>({
     {"--report-state-on-timeout", "", accepted, "a timeout names the ranks that were running"},
     {"--disable-recovery -enable-auto-cleanup", "", accepted, "one failed rank ends the job"},
     {"--report-child-jobs-separately", "", accepted, "the exit status is the job's own"},
-    {"--with-ft --enable-recovery --continuous --max-restarts -disable-auto-cleanup", "", refused,
-     "one failed rank always ends the job; run it again from a checkpoint"},
+    {"--with-ft --enable-recovery --continuous --max-restarts -disable-auto-cleanup -dac", "",
+     refused, "one failed rank always ends the job; run it again from a checkpoint"},
     {"--get-stack-traces", "", refused, "attach gdb -p to a rank before the timeout"},
     {"--debug --debugger -tv --stop-on-exec --stop-in-init --stop-in-app", "", refused,
      "start the program through a debugger, as in bugle -n 1 gdb ./app"},
-    {"--dvm --hnp --report-uri", "", refused, "leave it out; each job starts its own daemons"},
+    {"--dvm --hnp --report-uri --terminate", "", refused,
+     "leave it out; each job starts its own daemons"},
     {"--ompi-server -nameserver", "", refused, "start the programs as one job, joined by a colon"},
 });
 

@@ -84,7 +84,7 @@ void read_shorthands(const Directives& directives, Policy& policy) {
 }
 
 void read_cpus(const Directives& directives, Policy& policy) {
-  if (directives.use_hwthreads) policy.cpus.unit = Level::hwthread;
+  if (directives.use_hwthreads) policy.cpus.unit = policy.cpus.slot = Level::hwthread;
   if (directives.cpus_per_rank) {
     policy.cpus.per_rank = checked("--cpus-per-rank", *directives.cpus_per_rank);
   }
@@ -130,8 +130,10 @@ void settle_binding(Policy& policy) {
     bind_to_several(policy);
   } else if (policy.cpus.ordered) {
     if (policy.cpus.allowed.empty()) throw bad_input("ORDERED needs a list; give --cpu-set");
+    if (binding.given && binding.object >= Level::core) policy.cpus.unit = binding.object;
     binding = {Binding::To::object, policy.cpus.unit, true, binding.overload_allowed};
-  } else if (policy.mapping.by == By::cpu_list) {
+  } else if (policy.mapping.by == By::cpu_list &&
+             !(binding.given && binding.object < Level::core)) {
     binding.to = Binding::To::nothing;  // which leaves each rank all of the list
   } else if (!binding.given) {
     imply_binding(policy);

@@ -65,6 +65,7 @@ struct Binding {
 // The CPUs that ranks may use, and how they are counted.
 struct Cpus {
   Level unit = Level::core;  // or hwthread
+  Level slot = Level::core;  // what a host has one slot for, where nobody states any
   std::optional<std::uint32_t> per_rank;
   CpuList allowed;       // empty: all
   bool ordered = false;  // each rank takes the next of `allowed`

@@ -24,7 +24,7 @@ void add_program(Seating& seating, const Problem& problem, std::optional<std::ui
         *ranks, mapping.count, object ? name_of(*object) : "host", most);
   }
   rooms.expect(ranks ? *ranks : most);
-  rooms.deal(pattern, [](const Room&) { return unlimited; });
+  rooms.deal(pattern, everything);
   for (const Room& room : rooms.all()) {
     if (rooms.waiting() > 0 && room.ranks < pattern(room)) {
       throw rooms.refusal(room, pattern(room) - room.earlier,

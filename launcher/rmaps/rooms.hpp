@@ -20,7 +20,7 @@ struct Room {
   std::uint32_t earlier = 0;   // those ranks
   std::uint32_t ranks = 0;     // with this program's so far
   bool stated = false;         // whether anybody gave its slots
-  std::uint32_t slots = 0;     // as stated; else 1 for a listed host, else `cores`
+  std::uint32_t slots = 0;     // as stated; else 1 for a listed host, else one a core
   std::uint32_t cores = 0;     // in units of what one rank uses
   std::uint32_t objects = 1;   // that the mapping goes round
   std::uint32_t bindable = 0;  // ranks that can have CPUs of their own
@@ -33,6 +33,8 @@ struct Room {
 };
 
 using Measure = std::function<std::uint32_t(const Room&)>;
+
+inline std::uint32_t everything(const Room&) { return unlimited; }
 
 // The hosts of one program, while a component gives out its ranks. No room passes its limit.
 class Rooms {

@@ -8,55 +8,56 @@ namespace {
 
 using By = Mapping::By;
 
-std::uint64_t usual_size(const Rooms& rooms, const Mapping& mapping) {
-  const auto slots = rooms.space([&](const Room& room) { return rooms.usual_level(room); });
-  // A set of CPUs asks for one rank on each.
-  return mapping.by == By::cpu_list ? std::min<std::uint64_t>(slots, rooms.all().front().cores)
-                                    : slots;
+bool takes_turns(const Mapping& mapping) {
+  return mapping.by == By::node || (mapping.by == By::object && mapping.span);
+}
+
+// Whether ranks go on to the next host, rather than fill slots that have no CPU left.
+bool follows_cpus(const Policy& policy) {
+  if (policy.binding.overload_allowed) return false;
+  return policy.mapping.by == By::cpu_list ||
+         (policy.mapping.by == By::object && policy.binding.to == Binding::To::object);
 }
 
 void distribute(Rooms& rooms, const Policy& policy) {
   const Mapping& mapping = policy.mapping;
-  const bool spans = mapping.span && mapping.by == By::object;
-  const bool takes_turns = spans || mapping.by == By::node;
-  const auto step = [&](const Room& room) { return takes_turns ? room.objects : unlimited; };
-  const auto no_level = [](const Room&) { return unlimited; };
-  if (takes_turns && mapping.oversubscribe == true) return rooms.deal(no_level, step);
-
+  const Measure step = takes_turns(mapping) ? Measure(&Room::objects) : everything;
   // With no slots and no mapping to follow, nothing says to fill one host before the next.
   const bool spread = !mapping.given && std::ranges::none_of(rooms.all(), &Room::stated);
-  const bool moves_on = mapping.by == By::cpu_list ? !policy.binding.overload_allowed
-                                                   : mapping.by == By::object &&
-                                                         policy.binding.to == Binding::To::object &&
-                                                         !policy.binding.overload_allowed;
-  const auto slots = [&](const Room& room) {
-    return spread ? std::min(room.slots, 1U) : room.slots;
+  const auto slots = [&](const Room& room) { return spread ? 0 : room.slots; };
+  const auto bindable_slots = [&](const Room& room) {
+    return std::min(slots(room), room.bindable);
   };
-  const auto first_slots = [&](const Room& room) {
-    return moves_on ? std::min(slots(room), room.bindable) : slots(room);
-  };
-  const auto cores = [](const Room& room) { return room.stated ? 0 : room.cores; };
-  const auto full = [&](const Room& room) { return std::max(slots(room), cores(room)); };
+  const auto unstated_cores = [](const Room& room) { return room.stated ? 0 : room.cores; };
 
-  rooms.deal(first_slots, step);
-  rooms.even_out(cores, [](const Room&) { return 0; });
+  rooms.deal(follows_cpus(policy) ? Measure(bindable_slots) : slots, step);
+  rooms.even_out(unstated_cores, [](const Room&) { return 0; });
   rooms.deal(slots, step);
-  rooms.even_out(no_level, full);
+  rooms.even_out(everything,
+                 [](const Room& room) { return room.stated ? room.slots : room.cores; });
+}
+
+void add_program(Seating& seating, const Policy& policy, std::optional<std::uint32_t> ranks) {
+  const Mapping& mapping = policy.mapping;
+  Rooms rooms = seating.next_rooms();
+  const auto usual = [&](const Room& room) { return rooms.usual_level(room); };
+  // A list of CPUs asks for one rank for each of them, however many hosts there are.
+  const bool listed = mapping.by == By::cpu_list;
+  const std::uint64_t most = listed ? rooms.all().front().cores : rooms.space(everything);
+  rooms.expect(ranks ? *ranks : std::min(rooms.space(usual), most));
+
+  if (takes_turns(mapping) && mapping.oversubscribe == true) {
+    rooms.deal(everything, &Room::objects);
+  } else if (!ranks && !listed) {
+    rooms.deal(usual, everything);
+  }
+  distribute(rooms, policy);
+  seating.add(rooms);
 }
 
 Placement place_ranks(const Problem& problem) {
-  const Policy& policy = *problem.policy;
   Seating seating(problem);
-  for (const auto& ranks : problem.ranks) {
-    Rooms rooms = seating.next_rooms();
-    rooms.expect(ranks ? *ranks : usual_size(rooms, policy.mapping));
-    if (!ranks && policy.mapping.by != By::cpu_list) {
-      rooms.deal([&](const Room& room) { return rooms.usual_level(room); },
-                 [](const Room&) { return unlimited; });
-    }
-    distribute(rooms, policy);
-    seating.add(rooms);
-  }
+  for (const auto& ranks : problem.ranks) add_program(seating, *problem.policy, ranks);
   return std::move(seating).finish();
 }
 

@@ -24,12 +24,16 @@ Rooms Seating::next_rooms() {
 Room Seating::room_for(const ras::Share& share) {
   const Stage& stage = stage_of(share.host);
   const Mapping& mapping = policy_.mapping;
-  const auto units = static_cast<std::uint32_t>(stage.machine->whole().units.size());
+  const auto count = [&](std::optional<Level> level) {
+    return static_cast<std::uint32_t>(stage.machine->objects(level).size());
+  };
+  const std::uint32_t units = count(policy_.cpus.unit);
   Room room{.host = share.host, .earlier = stage.ranks, .ranks = stage.ranks};
   room.stated = share.slots.has_value();
   room.cores = units / policy_.cpus.per_rank.value_or(1);
-  room.slots = share.slots.value_or(share.listed ? 1 : room.cores);
-  room.objects = static_cast<std::uint32_t>(stage.machine->objects(mapping.object).size());
+  room.slots =
+      share.slots.value_or(share.listed ? 1 : std::min(room.cores, count(policy_.cpus.slot)));
+  room.objects = count(mapping.object);
   room.bindable = stage.ranks + stage.capacity;
 
   if (!mapping.oversubscribe.value_or(mapping.wrap_around || !room.stated)) {

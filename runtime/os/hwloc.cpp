@@ -1,6 +1,7 @@
 #include "runtime/os/hwloc.hpp"
 
 #include <hwloc.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -34,11 +35,13 @@ class ScopedVariable {
   std::optional<std::string> old_;
 };
 
-// These two open X displays and start OpenCL drivers, to find devices that no MPI library uses.
-ScopedVariable without_slow_plugins() {
-  return {"HWLOC_PLUGINS_BLACKLIST", "hwloc_gl,hwloc_opencl"};
+// These open X displays, start OpenCL drivers and look up the names of devices, all for facts that
+// no MPI library uses. Linux itself lists the PCI devices.
+constexpr const char* slow_plugins = "hwloc_gl,hwloc_opencl,hwloc_pci";
+
+ScopedVariable without_plugins(const std::string& names) {
+  return {"HWLOC_PLUGINS_BLACKLIST", names.c_str()};
 }
-ScopedVariable without_plugins() { return {"HWLOC_PLUGINS_PATH", ""}; }
 
 void skip_slow_discovery(hwloc_topology_t topology) {
   // The x86 component runs on every CPU in turn, to learn what Linux has already said.
@@ -129,7 +132,9 @@ Hwloc::Hwloc() : topology_(nullptr, hwloc_topology_destroy) {
 }
 
 Hwloc Hwloc::of_this_host(bool with_devices) {
-  const ScopedVariable plugins = with_devices ? without_slow_plugins() : without_plugins();
+  const ScopedVariable plugins =
+      with_devices ? without_plugins(fmt::format("{},hwloc_xml_libxml", slow_plugins))
+                   : ScopedVariable("HWLOC_PLUGINS_PATH", "");
   Hwloc hwloc;
   skip_slow_discovery(hwloc.get());
   if (with_devices)
@@ -142,7 +147,10 @@ Hwloc Hwloc::of_this_host(bool with_devices) {
 }
 
 Hwloc Hwloc::from_xml_file(const std::string& path) {
-  const ScopedVariable plugins = without_slow_plugins();
+  if (access(path.c_str(), R_OK) != 0) {
+    throw bad_input("cannot read the topology file {}: {}", path, std::strerror(errno));
+  }
+  const ScopedVariable plugins = without_plugins(slow_plugins);
   Hwloc hwloc;
   hwloc_topology_set_io_types_filter(hwloc.get(), HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
   if (hwloc_topology_set_xml(hwloc.get(), path.c_str()) != 0 ||

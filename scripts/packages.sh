@@ -4,11 +4,12 @@
 build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwloc-dev libpmix-dev
   libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev)
 demo_packages=(openmpi-bin libopenmpi-dev)
-test_packages=("${demo_packages[@]}" mpich libmpich-dev libgtest-dev libgmock-dev librapidcheck-dev
-  python3-pytest iproute2 hwloc-nox)
-peer_packages=("${test_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py
-  hpcc lammps lammps-examples gdb)
-lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
+job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
+test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
+bench_packages=("${job_packages[@]}" python3 time)
+peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
+  lammps lammps-examples gdb)
+lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -1,0 +1,60 @@
+"""Race Bugle against every installed peer. Exits with 1 if Bugle fails or misses a target."""
+
+import argparse
+import os
+import sys
+from fnmatch import fnmatch
+
+from bench import races, testbed
+from bench.peers import LIBRARIES
+from bench.race import HEADER, Race
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help="races to run, such as: true hello/ompi4 'hello/*/2' (default: all)")
+    parser.add_argument("--rounds", type=int, default=7, help="runs of each (default: 7)")
+    parser.add_argument("--list", action="store_true", help="print the races' names")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return arguments
+
+
+def available(shop: races.Workshop) -> list[Race]:
+    for library in LIBRARIES.values():
+        if not library.installed:
+            print(f"bench: left out {library.name}: see scripts/install-peers", file=sys.stderr)
+    if testbed.can_start() and testbed.SSHD.exists():
+        return [*races.on_one_host(shop), *races.on_the_testbed(shop)]
+    print("bench: left out the races across hosts, which need root and sshd", file=sys.stderr)
+    return list(races.on_one_host(shop))
+
+
+def select(offered: list[Race], names: list[str]) -> list[Race]:
+    def matches(race: Race, name: str) -> bool:
+        return fnmatch(race.name, name) or fnmatch(race.name, f"{name}/*")
+
+    for name in names:
+        if not any(matches(race, name) for race in offered):
+            sys.exit(f"bench: no race is named {name}: see --list")
+    return [race for race in offered if any(matches(race, name) for name in names or ["*"])]
+
+
+def main() -> int:
+    arguments = parse()
+    with races.Workshop() as shop:
+        chosen = select(available(shop), arguments.names)
+        if arguments.list:
+            print("\n".join(race.name for race in chosen))
+            return 0
+        print(f"Medians of {arguments.rounds} runs, on {len(os.sched_getaffinity(0))} CPUs.\n")
+        print(HEADER, flush=True)
+        for race in chosen:
+            print("\n".join(race.rows(arguments.rounds)), flush=True)
+    return int(any(race.missed for race in chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

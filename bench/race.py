@@ -1,0 +1,86 @@
+"""Contestants take turns, and their medians become the rows of a table."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Callable, Iterator, Optional
+
+from bench.run import Failure
+
+HEADER = ("| race | Bugle | peer | peer's | ratio | at most | result | failures |\n"
+          "| --- | ---: | --- | ---: | ---: | ---: | --- | --- |")
+
+
+@dataclass
+class Contestant:
+    name: str
+    trial: Callable[[], float]
+    target: Optional[float] = None  # a peer's: the highest ratio of Bugle's median to its own
+    values: list[float] = field(default_factory=list)
+    failures: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def median(self) -> Optional[float]:
+        return statistics.median(self.values) if self.values else None
+
+    def take_turn(self) -> None:
+        try:
+            self.values.append(self.trial())
+        except Failure as failure:
+            self.failures[str(failure)] += 1
+
+    def describe_failures(self) -> list[str]:
+        return [f"{self.name} {count}×: {why}".replace("|", "/")
+                for why, count in self.failures.items()]
+
+
+@dataclass
+class Race:
+    """Less is better, in every unit."""
+
+    name: str
+    unit: str
+    trial: Callable[[], float]
+    peers: list[Contestant] = field(default_factory=list)
+    ceiling: Optional[float] = None  # the highest median, in the unit
+    missed: bool = False
+
+    def rows(self, rounds: int) -> Iterator[str]:
+        bugle = Contestant("Bugle", self.trial)
+        contestants = [bugle, *self.peers]
+        for turn in range(rounds):
+            first = turn % len(contestants)  # so that nobody always meets the cold caches
+            for contestant in contestants[first:] + contestants[:first]:
+                contestant.take_turn()
+        if self.ceiling is not None or not self.peers:
+            yield self._row(bugle, ["", "", "", self._amount(self.ceiling),
+                                    self._verdict(bugle, bugle.median, self.ceiling)])
+        for peer in self.peers:
+            ratio = bugle.median / peer.median if bugle.median and peer.median else None
+            yield self._row(bugle, [peer.name, self._amount(peer.median), number(ratio),
+                                    number(peer.target), self._verdict(bugle, ratio, peer.target)],
+                            *peer.describe_failures())
+
+    def _verdict(self, bugle: Contestant, value: Optional[float], most: Optional[float]) -> str:
+        if bugle.failures:
+            self.missed = True
+            return "**failed**"
+        if most is None:
+            return ""
+        if value is None:
+            return "no peer finished"
+        self.missed |= value > most
+        return "met" if value <= most else "**missed**"
+
+    def _amount(self, value: Optional[float]) -> str:
+        return "" if value is None else f"{number(value)} {self.unit}"
+
+    def _row(self, bugle: Contestant, middle: list[str], *peer_failures: str) -> str:
+        failures = "; ".join([*bugle.describe_failures(), *peer_failures])
+        return f"| {' | '.join([self.name, self._amount(bugle.median), *middle, failures])} |"
+
+
+def number(value: Optional[float]) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,17 @@
+bugle_library(overlay
+  SOURCES overlay/allgather.cpp overlay/boot_tree.cpp overlay/link.cpp overlay/mesh.cpp
+          overlay/router.cpp overlay/tcp.cpp
+  USES bugle::mca bugle::os bugle::routed bugle::wire)
+
+bugle_library(daemon
+  SOURCES daemon.cpp
+          plm/agent.cpp plm/branches.cpp plm/ssh.cpp plm/starter.cpp
+          pmi/conversation.cpp pmi/key_store.cpp pmi/pmi1.cpp pmi/pmi2.cpp pmi/pmi_socket.cpp
+          pmi/pmix_info.cpp pmi/pmix_server.cpp pmi/wire_up.cpp
+          ranks/input_pipes.cpp ranks/keeper.cpp ranks/keeper_process.cpp ranks/keeper_protocol.cpp
+          ranks/local_job.cpp ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp
+          ranks/rank_environment.cpp ranks/rank_streams.cpp ranks/session.cpp ranks/stragglers.cpp
+          survey/hardware.cpp survey/library_files.cpp survey/surveyor.cpp
+  USES bugle::hwloc bugle::overlay PkgConfig::pmix)
+
+bugle_program(bugled SOURCES main.cpp USES bugle::daemon)

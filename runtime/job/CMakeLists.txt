@@ -1,1 +1,1 @@
-bugle_library(job SOURCES environment.cpp USES fmt::fmt)
+bugle_library(job SOURCES environment.cpp job.cpp rank_map.cpp share.cpp USES bugle::text fmt::fmt)

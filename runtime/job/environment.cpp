@@ -1,6 +1,22 @@
 #include "runtime/job/environment.hpp"
 
+#include <algorithm>
+#include <initializer_list>
+
+#include "runtime/text/words.hpp"
+
 namespace bugle {
+namespace {
+
+// A pattern is a name, or the start of one and then '*'.
+bool matches(std::string_view name, std::initializer_list<std::string_view> patterns) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : name == pattern;
+  });
+}
+
+}  // namespace
 
 Environment read_environment(const char* const* entries) {
   Environment environment;
@@ -17,6 +33,50 @@ Environment read_environment(const char* const* entries) {
 std::string value_of(const Environment& environment, std::string_view name) {
   const auto found = environment.find(name);
   return found == environment.end() ? std::string() : found->second;
+}
+
+bool belongs_to_login(std::string_view name) {
+  return matches(name, {"HOSTNAME",
+                        "HOST",
+                        "HOME",
+                        "USER",
+                        "LOGNAME",
+                        "SHELL",
+                        "MAIL",
+                        "TMPDIR",
+                        "PWD",
+                        "OLDPWD",
+                        "SHLVL",
+                        "_",
+                        "SSH_*",
+                        "DISPLAY",
+                        "WAYLAND_DISPLAY",
+                        "XAUTHORITY",
+                        "XDG_RUNTIME_DIR",
+                        "XDG_SESSION_*",
+                        "XDG_SEAT",
+                        "XDG_VTNR",
+                        "DBUS_SESSION_BUS_ADDRESS",
+                        "KRB5CCNAME",
+                        "TMUX",
+                        "TMUX_PANE",
+                        "STY",
+                        "GPG_TTY",
+                        "BUGLE_SESSION"});
+}
+
+Environment without_outer_job(Environment environment) {
+  for (const auto& name : text::split(value_of(environment, added_variables), ",")) {
+    environment.erase(name);
+  }
+  std::erase_if(environment, [](const auto& entry) {
+    return matches(entry.first,
+                   {added_variables, "PMI_FD", "PMI_PORT", "PMI_ID", "PMI_JOBID", "PMI_RANK",
+                    "PMI_SIZE", "PMI_SPAWNED", "PMIX_NAMESPACE", "PMIX_RANK", "PMIX_SERVER_*",
+                    "PMIX_SYSTEM_TMPDIR", "PMIX_SECURITY_MODE", "PMIX_BFROP_BUFFER_TYPE",
+                    "PMIX_GDS_MODULE", "PMIX_DSTORE_*", "PMIX_HOSTNAME", "PMIX_VERSION"});
+  });
+  return environment;
 }
 
 }  // namespace bugle

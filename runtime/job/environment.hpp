@@ -14,4 +14,13 @@ Environment read_environment(const char* const* entries);
 // The value, or an empty string.
 std::string value_of(const Environment& environment, std::string_view name);
 
+// Whether a variable describes one host or login, and so would mislead on another.
+bool belongs_to_login(std::string_view name);
+
+// Lists the variables that a daemon added for a rank, so that an inner launch can drop them.
+constexpr std::string_view added_variables = "BUGLE_ADDED";
+
+// Without what made this process a rank of some outer job.
+Environment without_outer_job(Environment environment);
+
 }  // namespace bugle

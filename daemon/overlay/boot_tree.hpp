@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/wire/messages.hpp"
+
+namespace bugle::overlay {
+
+// One daemon's place in the tree that starts the daemons. Each daemon's descendants are numbered
+// straight after it, so the way to any daemon follows from its number.
+class BootTree {
+ public:
+  BootTree(DaemonId self, DaemonId starter, std::uint32_t descendants, std::uint32_t fan_out);
+
+  DaemonId self() const { return self_; }
+  DaemonId starter() const { return starter_; }
+
+  // Each begins with a daemon that this one starts.
+  const std::vector<wire::DaemonRange>& branches() const { return branches_; }
+
+  DaemonId next_hop(DaemonId to) const;
+
+ private:
+  DaemonId self_;
+  DaemonId starter_;
+  std::uint32_t descendants_;
+  std::vector<wire::DaemonRange> branches_;
+};
+
+}  // namespace bugle::overlay

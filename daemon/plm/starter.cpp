@@ -1,0 +1,18 @@
+#include "daemon/plm/starter.hpp"
+
+namespace bugle::plm {
+
+std::string quote_for_shell(const std::string& word) {
+  std::string quoted = "'";
+  for (const char letter : word) {
+    // csh expands '!' even between single quotes.
+    if (letter == '\'' || letter == '!') {
+      quoted += {'\'', '\\', letter, '\''};
+    } else {
+      quoted += letter;
+    }
+  }
+  return quoted + '\'';
+}
+
+}  // namespace bugle::plm

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "daemon/pmi/conversation.hpp"
+#include "runtime/os/outbox.hpp"
+
+namespace bugle::pmi {
+
+// The daemon's end of one rank's PMI_FD.
+class PmiSocket {
+ public:
+  using OnFault = std::function<void(const std::string& fault)>;
+
+  PmiSocket(os::Loop& loop, os::Descriptor socket, const JobContext& job, Rank rank,
+            std::uint32_t app, OnFault on_fault);
+
+  // Serves what the rank sent just before it exited: an abort does not wait for an answer.
+  void drain();
+
+ private:
+  void listen();
+  void read();
+
+  os::Watch socket_;
+  os::Outbox outbox_;
+  Conversation conversation_;
+  OnFault on_fault_;
+  bool listening_ = false;
+};
+
+}  // namespace bugle::pmi

@@ -1,0 +1,128 @@
+#include "daemon/pmi/wire_up.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "runtime/text/words.hpp"
+
+namespace bugle::pmi {
+namespace {
+
+overlay::Participants daemons_of(const Job& job) {
+  std::vector<DaemonId> daemons;
+  daemons.reserve(job.hosts.size());
+  for (const auto& host : job.hosts) daemons.push_back(host.daemon);
+  return overlay::as_participants(std::move(daemons));
+}
+
+bool write_file(const std::string& path, std::string_view bytes) {
+  const os::Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  return file && os::write_all(file.get(), bytes);
+}
+
+}  // namespace
+
+WireUp::WireUp(const Services& services, const Share& share, std::string folder,
+               OnFailure on_failure)
+    : services_(services),
+      share_(share),
+      folder_(std::move(folder)),
+      on_failure_(std::move(on_failure)),
+      all_daemons_(daemons_of(share.job())),
+      store_(share.ranks().size(),
+             [this](const std::string& own, overlay::Allgather::Done done) {
+               gather("pmi", all_daemons_, own, std::move(done));
+             }),
+      context_{share.job().name, share.size(), share.job().universe_size,
+               store_,           *this,        [this](const auto& key) { return attribute(key); }} {
+  services_.pmix.add_job(share, folder_, *this);
+}
+
+WireUp::~WireUp() { services_.pmix.remove_job(share_.job().name); }
+
+os::Descriptor WireUp::open_socket(Rank rank) {
+  auto pair = os::make_socket_pair();
+  const auto on_fault = [this, rank](const std::string& fault) {
+    on_failure_({share_.job().id, rank, wire::Cause::described, status::runtime_failure,
+                 "it broke the PMI protocol: " + fault});
+  };
+  sockets_.try_emplace(rank, services_.loop, std::move(pair.ours), context_, rank,
+                       share_.app_of(rank), on_fault);
+  return std::move(pair.theirs);
+}
+
+Environment WireUp::variables_for(Rank rank) const {
+  return services_.pmix.variables_for(share_.job().name, rank);
+}
+
+WireUp::Stage WireUp::last_stage(Rank rank) {
+  sockets_.at(rank).drain();
+  const auto stage = stages_.find(rank);
+  return stage == stages_.end() ? Stage::outside : stage->second;
+}
+
+void WireUp::joined(Rank rank) {
+  if (stages_.empty()) services_.router.send(root_daemon, wire::RankJoined{share_.job().id, rank});
+  stages_[rank] = Stage::joined;
+}
+
+void WireUp::finalized(Rank rank) { stages_[rank] = Stage::finalized; }
+
+void WireUp::aborted(Rank rank, int code, const std::string& message) {
+  on_failure_({share_.job().id, rank, wire::Cause::aborted, code, message});
+}
+
+void WireUp::gather(const std::string& kind, const overlay::Participants& participants,
+                    const std::string& bytes, overlay::Allgather::Done done) {
+  services_.allgather.contribute(fmt::format("{} {} {}", share_.job().id, kind, gathers_[kind]++),
+                                 participants, bytes, std::move(done));
+}
+
+void WireUp::fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) {
+  if (ranks.empty()) return gather("pmix", all_daemons_, bytes, reply);
+  auto sorted = ranks;
+  std::sort(sorted.begin(), sorted.end());
+  if (sorted.back() >= share_.size()) return reply(std::nullopt);
+  std::vector<DaemonId> daemons;
+  daemons.reserve(sorted.size());
+  for (const auto rank : sorted) daemons.push_back(share_.daemon_of(rank));
+  gather("pmix " + text::format_ranges(sorted), overlay::as_participants(std::move(daemons)), bytes,
+         reply);
+}
+
+void WireUp::fetch(Rank rank, Reply reply) {
+  if (rank >= share_.size()) return reply(std::nullopt);
+  awaiting_keys_.emplace(rank, std::move(reply));
+  services_.router.send(share_.daemon_of(rank), wire::KeysWanted{share_.job().id, rank});
+}
+
+void WireUp::on_keys_wanted(DaemonId asker, Rank rank) {
+  services_.pmix.read_keys(share_.job().name, rank,
+                           [&router = services_.router, asker, job = share_.job().id,
+                            rank](const std::optional<std::string>& bytes) {
+                             router.send(asker, wire::Keys{job, rank, bytes});
+                           });
+}
+
+void WireUp::on_keys(const wire::Keys& keys) {
+  if (const auto waiting = awaiting_keys_.extract(keys.rank)) waiting.mapped()(keys.bytes);
+}
+
+// Made on first use: most jobs never ask. MPICH manages without either.
+std::optional<std::string> WireUp::attribute(const std::string& key) {
+  if (key != "PMI_process_mapping" && key != "PMI_hwloc_xmlfile") return std::nullopt;
+  const auto [entry, is_new] = attributes_.try_emplace(key);
+  auto& value = entry->second;
+  if (is_new && key == "PMI_process_mapping") {
+    value = process_mapping(share_.host_of_rank());
+  } else if (is_new && write_file(folder_ + "/topology.xml", services_.hwloc.to_xml())) {
+    value = folder_ + "/topology.xml";
+  }
+  // MPICH reads the whole reply into 1024 bytes.
+  constexpr std::size_t room_for_reply = 64;
+  if (value.empty() || value.size() > max_value_bytes - room_for_reply) return std::nullopt;
+  return value;
+}
+
+}  // namespace bugle::pmi

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "daemon/overlay/allgather.hpp"
+#include "daemon/pmi/pmi_socket.hpp"
+#include "daemon/pmi/pmix_server.hpp"
+
+namespace bugle::pmi {
+
+struct Services {
+  os::Loop& loop;
+  overlay::Router& router;
+  overlay::Allgather& allgather;
+  PmixServer& pmix;
+  const os::Hwloc& hwloc;
+};
+
+// Offers one job's ranks on this host PMIx, PMI-1 and PMI-2 at once, and tracks who has joined.
+class WireUp : private PmixJob {
+ public:
+  enum class Stage : std::uint8_t { outside, joined, finalized };
+  using OnFailure = std::function<void(wire::RankFailed)>;
+
+  WireUp(const Services& services, const Share& share, std::string folder, OnFailure on_failure);
+  WireUp(const WireUp&) = delete;
+  WireUp& operator=(const WireUp&) = delete;
+  ~WireUp() override;
+
+  // The rank's end of its PMI socket, and the variables that lead it to PMIx.
+  os::Descriptor open_socket(Rank rank);
+  Environment variables_for(Rank rank) const;
+
+  // Where a rank that has exited had got to.
+  Stage last_stage(Rank rank);
+
+  void on_keys_wanted(DaemonId asker, Rank rank);
+  void on_keys(const wire::Keys& keys);
+
+ private:
+  void joined(Rank rank) override;
+  void finalized(Rank rank) override;
+  void aborted(Rank rank, int code, const std::string& message) override;
+  void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) override;
+  void fetch(Rank rank, Reply reply) override;
+
+  void gather(const std::string& kind, const overlay::Participants& participants,
+              const std::string& bytes, overlay::Allgather::Done done);
+  std::optional<std::string> attribute(const std::string& key);
+
+  Services services_;
+  const Share& share_;
+  std::string folder_;
+  OnFailure on_failure_;
+  overlay::Participants all_daemons_;
+  KeyStore store_;
+  JobContext context_;
+  std::map<Rank, PmiSocket> sockets_;
+  std::map<Rank, Stage> stages_;
+  std::map<std::string, std::uint64_t> gathers_;  // how many of each kind so far
+  std::multimap<Rank, Reply> awaiting_keys_;
+  std::map<std::string, std::string> attributes_;
+};
+
+}  // namespace bugle::pmi

@@ -1,0 +1,87 @@
+#include "daemon/ranks/keeper_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "daemon/ranks/keeper_protocol.hpp"
+#include "runtime/os/processes.hpp"
+#include "runtime/os/signals.hpp"
+
+namespace bugle::ranks {
+namespace {
+
+class Service {
+ public:
+  explicit Service(const KeeperEnds& ends) : ends_(ends) {}
+
+  void run() {
+    ::fcntl(ends_.reports, F_SETFL, O_NONBLOCK);
+    while (true) {
+      std::array<pollfd, 3> ready{{{ends_.orders, POLLIN, 0},
+                                   {signals_.get(), POLLIN, 0},
+                                   {unsent_.empty() ? -1 : ends_.reports, POLLOUT, 0}}};
+      ::poll(ready.data(), ready.size(), -1);
+      if (ready[0].revents != 0 && !obey()) return;
+      if (ready[1].revents != 0) reap();
+      flush();
+    }
+  }
+
+ private:
+  bool obey() {
+    const auto order = receive_order(ends_.orders);
+    if (!order) return false;
+    const auto& [in, out, err, pmi] = order->descriptors;
+    const auto spawned = os::spawn(order->command, {{in.get(), STDIN_FILENO},
+                                                    {out.get(), STDOUT_FILENO},
+                                                    {err.get(), STDERR_FILENO},
+                                                    {pmi.get(), ends_.pmi_fd}});
+    report({Report::Kind::spawned, spawned});
+    return true;
+  }
+
+  void reap() {
+    os::read_some(signals_.get());
+    const bool any_left = os::reap_children([this](pid_t pid, int wait_status) {
+      report({Report::Kind::exited, {pid}, wait_status});
+    });
+    if (!any_left) report({Report::Kind::childless, {}});
+  }
+
+  void report(const Report& report) {
+    unsent_.append(reinterpret_cast<const char*>(&report), sizeof report);
+  }
+
+  void flush() {
+    const auto count = unsent_.empty() ? 0 : ::write(ends_.reports, unsent_.data(), unsent_.size());
+    if (count > 0) unsent_.erase(0, count);
+  }
+
+  KeeperEnds ends_;
+  // All of them: whether a signal ends the job is for the daemon to say.
+  os::Descriptor signals_ = os::divert_signals(~SignalMask{0});
+  std::string unsent_;
+};
+
+}  // namespace
+
+void run_keeper(const KeeperEnds& ends, const Session& session) {
+  ::setpgid(0, 0);  // out of reach of a kill aimed at the launcher's group
+  ::prctl(PR_SET_NAME, "bugle-keeper");
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  try {
+    os::close_private_descriptors(std::array{ends.orders, ends.reports, ends.pmi_fd});
+    Service(ends).run();
+  } catch (const std::exception& error) {
+    os::write_all(STDERR_FILENO, fmt::format("bugle-keeper: {}\n", error.what()));
+  }
+  os::end_descendants();
+  session.remove();
+  ::_exit(EXIT_SUCCESS);
+}
+
+}  // namespace bugle::ranks

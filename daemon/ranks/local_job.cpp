@@ -1,0 +1,161 @@
+#include "daemon/ranks/local_job.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "daemon/ranks/rank_environment.hpp"
+
+namespace bugle::ranks {
+namespace {
+
+// Enough to keep the keeper busy, and few enough that a failure stops the launch early.
+constexpr std::uint32_t max_starting = 8;
+
+constexpr std::chrono::seconds straggler_grace{2};
+
+std::string make_job_folder(const Session& session, JobId id) {
+  const auto folder = session.folder / std::to_string(id);
+  std::filesystem::create_directory(folder);
+  return folder;
+}
+
+}  // namespace
+
+LocalJob::LocalJob(const Services& services, Share share)
+    : services_(services),
+      share_(std::move(share)),
+      id_(share_.job().id),
+      streams_(services.loop, services.router, share_),
+      wire_up_(services, share_, make_job_folder(services.keeper.session(), id_),
+               [this](wire::RankFailed failure) { fail(std::move(failure)); }),
+      groups_(services.loop, services.keeper.pid(), share_.job().input == InputMode::terminal) {
+  // All are found before any is started.
+  for (const auto rank : share_.ranks()) {
+    try {
+      program_for(rank);
+    } catch (const Error& error) {
+      fail(rank, error);
+      break;
+    }
+  }
+  start_more();
+}
+
+const Program& LocalJob::program_for(Rank rank) {
+  const auto number = share_.app_of(rank);
+  if (const auto known = programs_.find(number); known != programs_.end()) return known->second;
+  const auto& app = share_.job().programs.apps[number];
+  auto program = locate(share_.job().programs, app, services_.login);
+  if (program.folder != app.folder) {
+    report(wire::Note{
+        id_, fmt::format("there is no {}, so the ranks start in {}", app.folder, program.folder)});
+  }
+  program.environment["PWD"] = program.folder;
+  add_program_variables(program.environment, share_, number, services_.keeper.session(),
+                        services_.survey.libraries.at(number));
+  return programs_[number] = std::move(program);
+}
+
+void LocalJob::start_more() {
+  while (!failed_ && !groups_.terminating() && starting_ < max_starting &&
+         ordered_ < share_.ranks().size()) {
+    try {
+      start(ordered_);
+      ++ordered_;
+      ++starting_;
+    } catch (const Error& error) {
+      fail(share_.ranks()[ordered_], error);
+    }
+  }
+  finish_if_done();
+}
+
+void LocalJob::start(std::uint32_t local_rank) {
+  const auto rank = share_.ranks()[local_rank];
+  const auto& program = program_for(rank);
+  auto environment = wire_up_.variables_for(rank);
+  environment.insert(program.environment.begin(), program.environment.end());
+  add_rank_variables(environment, share_, local_rank, services_.keeper.pmi_fd());
+
+  Order order{{program.path, program.argv, os::as_entries(environment), program.folder,
+               share_.job().heritage, share_.layout().seats.at(local_rank).cpus,
+               share_.job().input == InputMode::terminal ? ::getpgrp() : 0},
+              streams_.open(rank)};
+  order.descriptors.back() = wire_up_.open_socket(rank);
+  services_.keeper.spawn(order, {[this, rank](const auto& spawned) { on_spawned(rank, spawned); },
+                                 [this, rank](int wait_status) { on_exited(rank, wait_status); }});
+}
+
+void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
+  --starting_;
+  if (spawned.error != 0) {
+    fail(rank, spawn_failure(program_for(rank), spawned));
+  } else {
+    groups_.add(rank, spawned.pid);
+    if (rank == share_.ranks().back()) report(wire::HostStarted{id_});
+  }
+  start_more();
+}
+
+void LocalJob::on_exited(Rank rank, int wait_status) {
+  groups_.remove(rank);
+  const auto stage = wire_up_.last_stage(rank);
+  if (WIFSIGNALED(wait_status)) {
+    fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status)});
+  } else if (WEXITSTATUS(wait_status) != 0) {
+    fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status)});
+  } else if (stage == pmi::WireUp::Stage::joined) {
+    fail({id_, rank, wire::Cause::unfinalized});
+  } else if (stage == pmi::WireUp::Stage::outside && !std::exchange(reported_absence_, true)) {
+    streams_.drain(rank);
+    report(wire::RankAbsent{id_, rank});
+  }
+  finish_if_done();
+}
+
+// A host's first failure is the only one that can be the job's first. The rank's last words go
+// ahead of the news.
+void LocalJob::fail(wire::RankFailed failure) {
+  if (std::exchange(failed_, true)) return;
+  streams_.drain(failure.rank);
+  report(std::move(failure));
+}
+
+void LocalJob::fail(Rank rank, const Error& error) {
+  fail({id_, rank, wire::Cause::described, error.status(), error.what()});
+}
+
+void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
+  if (finished_) return;
+  if (!groups_.terminating()) interrupted_ = groups_.running();
+  stragglers_.reset();
+  groups_.terminate(order.signal, std::chrono::milliseconds(order.grace_ms));
+  finish_if_done();
+}
+
+void LocalJob::abandon() {
+  finished_ = true;
+  stragglers_.reset();
+  groups_.forget();
+}
+
+void LocalJob::finish_if_done() {
+  const bool more_to_start = ordered_ < share_.ranks().size() && !failed_ && !groups_.terminating();
+  if (finished_ || more_to_start || starting_ > 0 || groups_.any_running()) return;
+  if (services_.keeper.childless()) {
+    abandon();
+    streams_.drain_all();
+    report(wire::HostFinished{id_, interrupted_});
+  } else if (!stragglers_ && !groups_.terminating()) {
+    stragglers_.emplace(
+        services_.loop, services_.keeper.pid(), streams_.window(),
+        Stragglers::Events{[this](const std::string& text) {
+                             report(wire::Note{id_, text});
+                           },
+                           [this] { groups_.terminate(SIGTERM, straggler_grace); }});
+  }
+}
+
+}  // namespace bugle::ranks

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "daemon/pmi/wire_up.hpp"
+#include "daemon/ranks/keeper.hpp"
+#include "daemon/ranks/process_groups.hpp"
+#include "daemon/ranks/program.hpp"
+#include "daemon/ranks/rank_streams.hpp"
+#include "daemon/ranks/stragglers.hpp"
+#include "runtime/job/survey.hpp"
+
+namespace bugle::ranks {
+
+struct Services : pmi::Services {
+  Keeper& keeper;
+  const Environment& login;
+  const Survey& survey;
+};
+
+// One job's ranks on this host, from their start to the host's last report. It only reports:
+// what a failure means for the job is for the launcher to say.
+class LocalJob {
+ public:
+  LocalJob(const Services& services, Share share);
+
+  void on(DaemonId, const wire::SignalRanks& order) { groups_.signal(order.signal); }
+  void on(DaemonId, const wire::Terminate& order);
+  void on(DaemonId, const wire::Input& input) { streams_.on_input(input); }
+  void on(DaemonId, const wire::OutputWritten& news) { streams_.on_output_written(news.bytes); }
+  void on(DaemonId asker, const wire::KeysWanted& ask) { wire_up_.on_keys_wanted(asker, ask.rank); }
+  void on(DaemonId, const wire::Keys& keys) { wire_up_.on_keys(keys); }
+
+  void finish_if_done();
+
+  // The keeper is about to end everything, after which its ranks' pids mean nothing.
+  void abandon();
+
+ private:
+  void start_more();
+  const Program& program_for(Rank rank);
+  void start(std::uint32_t local_rank);
+  void on_spawned(Rank rank, const os::Spawned& spawned);
+  void on_exited(Rank rank, int wait_status);
+  void fail(wire::RankFailed failure);
+  void fail(Rank rank, const Error& error);
+  void report(wire::Message message) { services_.router.send(root_daemon, std::move(message)); }
+
+  Services services_;
+  Share share_;
+  JobId id_;
+  RankStreams streams_;
+  pmi::WireUp wire_up_;
+  ProcessGroups groups_;
+  std::map<std::uint32_t, Program> programs_;
+  std::optional<Stragglers> stragglers_;
+  std::uint32_t ordered_ = 0;
+  std::uint32_t starting_ = 0;
+  std::vector<Rank> interrupted_;
+  bool failed_ = false;
+  bool reported_absence_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace bugle::ranks

@@ -1,0 +1,55 @@
+#include "daemon/ranks/session.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "runtime/mca/parameter.hpp"
+#include "runtime/os/descriptor.hpp"
+
+namespace bugle::ranks {
+namespace {
+
+namespace fs = std::filesystem;
+
+const mca::Parameter<std::string> tmpdir{
+    "session_tmpdir", "",
+    "Where each host keeps a job's temporary files, if not in TMPDIR or /tmp."};
+
+fs::path make_private_folder(const fs::path& parent) {
+  std::string pattern = fs::absolute(parent / "bugle.XXXXXX");
+  return ::mkdtemp(pattern.data()) != nullptr ? pattern : "";
+}
+
+}  // namespace
+
+Session Session::create(const mca::Settings& settings, const Environment& environment) {
+  Session session;
+  // A launch by a rank works inside the outer job's folders, which outlive it even if it is killed.
+  const fs::path outer = value_of(environment, "BUGLE_SESSION");
+  if (!outer.empty()) session.folder = make_private_folder(outer);
+  if (session.folder.empty()) {
+    auto parent = tmpdir(settings);
+    if (parent.empty()) parent = value_of(environment, "TMPDIR");
+    if (parent.empty()) parent = "/tmp";
+    session.folder = make_private_folder(parent);
+    if (session.folder.empty()) {
+      throw runtime_failure("cannot create a folder in {}: {}; set TMPDIR or {} to another place",
+                            parent, os::explain(errno), tmpdir.name());
+    }
+  }
+  std::error_code absent;
+  const auto outer_memory = outer.empty() ? outer : fs::read_symlink(outer / "shm", absent);
+  session.shared_memory = make_private_folder(outer_memory.empty() ? "/dev/shm" : outer_memory);
+  fs::create_symlink(session.shared_memory, session.folder / "shm", absent);
+  return session;
+}
+
+void Session::remove() const {
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+  if (!shared_memory.empty()) fs::remove_all(shared_memory, ignored);
+}
+
+}  // namespace bugle::ranks

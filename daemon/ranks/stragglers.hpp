@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "daemon/ranks/output_pipe.hpp"
+#include "runtime/os/loop.hpp"
+
+namespace bugle::ranks {
+
+// Watches the children that ranks leave behind when they succeed. They may finish their work, but
+// cannot keep the job alive by idling.
+class Stragglers {
+ public:
+  struct Events {
+    std::function<void(const std::string& note)> note;
+    os::Task idle;
+  };
+
+  Stragglers(os::Loop& loop, pid_t keeper, const OutputWindow& output, Events events);
+
+ private:
+  void look();
+
+  pid_t keeper_;
+  const OutputWindow& output_;
+  Events events_;
+  os::Timer timer_;
+  std::chrono::milliseconds waited_{0};
+  std::chrono::milliseconds idle_{0};
+  std::uint64_t cpu_ticks_ = 0;
+  std::uint64_t output_bytes_;
+};
+
+}  // namespace bugle::ranks

@@ -1,0 +1,173 @@
+#include "launcher/lifecycle.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "runtime/error.hpp"
+#include "runtime/os/descriptor.hpp"
+#include "runtime/os/processes.hpp"
+#include "runtime/text/words.hpp"
+
+namespace bugle::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr action::Terminate after_failure{SIGTERM, 2s};
+constexpr action::Terminate at_once{SIGKILL, 0ms};
+
+// Beyond the grace: for killed ranks to give back their memory, and for the news to arrive.
+constexpr auto time_to_answer = 20s;
+
+// The hosts behind a lost one will never answer, so the wait is short.
+constexpr action::Terminate after_loss{SIGTERM, 500ms};
+constexpr auto wait_after_loss = 1s;
+
+int status_of(const wire::RankFailed& failure) {
+  if (failure.cause == wire::Cause::signalled) return status::by_signal(failure.code);
+  if (failure.cause == wire::Cause::unfinalized) return 1;
+  // Only 8 bits survive, and MPI_Abort(256) must not look like success.
+  const int low_bits = failure.code & 0xff;
+  return low_bits == 0 && failure.code != 0 ? 1 : low_bits;
+}
+
+std::string describe(const wire::RankFailed& failure, const std::string& host) {
+  const auto who = fmt::format("rank {} on {}", failure.rank, host);
+  switch (failure.cause) {
+    case wire::Cause::exited:
+      return fmt::format("{} exited with status {}", who, failure.code);
+    case wire::Cause::signalled:
+      return fmt::format("{} was killed by {}", who, os::describe_signal(failure.code));
+    case wire::Cause::aborted:
+      return fmt::format(
+          "{} called MPI_Abort with code {}{}", who, failure.code,
+          failure.detail.empty() || failure.detail == "N/A"
+              ? ""
+              : fmt::format(": {}", fmt::join(text::split(failure.detail, "\n"), " ")));
+    case wire::Cause::unfinalized:
+      return who + " exited after MPI_Init without calling MPI_Finalize";
+    case wire::Cause::described:
+      break;
+  }
+  return fmt::format("{}: {}", who, failure.detail);
+}
+
+}  // namespace
+
+std::string list_some(const std::vector<std::string>& items) {
+  constexpr std::size_t most = 12;
+  if (items.size() <= most) return fmt::to_string(fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(items.begin(), items.begin() + most, ", "),
+                     items.size() - most);
+}
+
+void Lifecycle::on_launch(std::set<DaemonId> daemons_with_ranks) {
+  running_ = std::move(daemons_with_ranks);
+}
+
+Actions Lifecycle::on(DaemonId daemon, const wire::RankFailed& failure) {
+  return end(status_of(failure), describe(failure, names_.at(daemon)), after_failure);
+}
+
+Actions Lifecycle::on(DaemonId /*daemon*/, const wire::RankJoined& joined) {
+  if (!joined_) joined_ = joined.rank;
+  return end_for_absence();
+}
+
+Actions Lifecycle::on(DaemonId daemon, const wire::RankAbsent& absent) {
+  if (!absent_) absent_ = {absent.rank, daemon};
+  return end_for_absence();
+}
+
+Actions Lifecycle::end_for_absence() {
+  if (!joined_ || !absent_) return {};
+  return end(
+      1,
+      fmt::format("rank {} on {} exited without calling MPI_Init, where rank {} waits for it",
+                  absent_->first, names_.at(absent_->second), *joined_),
+      after_failure);
+}
+
+Actions Lifecycle::on(DaemonId daemon, const wire::HostFinished& finished) {
+  if (timeout_ && !finished.interrupted.empty()) {
+    interrupted_.push_back(
+        fmt::format("{} on {}", text::format_ranges(finished.interrupted), names_.at(daemon)));
+  }
+  running_.erase(daemon);
+  return running_.empty() ? finish() : Actions{};
+}
+
+Actions Lifecycle::on(DaemonId /*daemon*/, const wire::Lost& lost) {
+  if (finished_ || std::exchange(host_lost_, true)) return {};
+  running_.erase(lost.daemon);
+  if (ending() && running_.empty()) return finish();
+  if (ending()) return {};
+  auto actions = end(status::runtime_failure,
+                     fmt::format("host {}: {}", names_.at(lost.daemon), lost.reason), after_loss);
+  if (!finished_) actions.back() = action::SetDeadline{wait_after_loss};
+  return actions;
+}
+
+Actions Lifecycle::on_signal(int signal, int forwarded) {
+  const bool was_ending = ending();
+  signalled_ = true;
+  if (was_ending) return terminate(at_once);
+  return end(status::by_signal(signal), "", {forwarded, grace_});
+}
+
+Actions Lifecycle::on_timeout(std::chrono::seconds limit) {
+  if (ending() || finished_) return {};
+  timeout_ = limit;
+  return end(status::timed_out, "", after_failure);
+}
+
+// A reader that has seen enough, such as head, ends the job as it would any program.
+Actions Lifecycle::on_output_error(int error, const std::string& destination) {
+  if (error == EPIPE) return end(status::by_signal(SIGPIPE), "", after_failure);
+  return end(status::runtime_failure,
+             fmt::format("cannot write to {}: {}", destination, os::explain(error)), after_failure);
+}
+
+Actions Lifecycle::on_deadline() {
+  std::vector<std::string> silent;
+  for (const auto daemon : running_) silent.push_back(names_.at(daemon));
+  auto actions = finish();
+  if (!host_lost_ && !actions.empty()) {
+    actions.insert(actions.begin(),
+                   action::Say{"gave up waiting for the ranks to end on " + list_some(silent)});
+  }
+  return actions;
+}
+
+Actions Lifecycle::on_own_failure(int status, const std::string& message) {
+  running_.clear();
+  return ending() ? finish() : end(status, message, at_once);
+}
+
+Actions Lifecycle::end(int status, std::string message, action::Terminate how) {
+  if (ending()) return {};
+  status_ = status;
+  auto actions = terminate(how);
+  if (!message.empty()) actions.insert(actions.begin(), action::Say{std::move(message)});
+  return actions;
+}
+
+Actions Lifecycle::terminate(action::Terminate how) {
+  if (running_.empty()) return finish();
+  const auto wait = how.signal == SIGKILL ? wait_after_loss : how.grace + time_to_answer;
+  return {how, action::SetDeadline{wait}};
+}
+
+Actions Lifecycle::finish() {
+  if (std::exchange(finished_, true)) return {};
+  running_.clear();
+  if (!timeout_) return {action::Finish{}};
+  const auto state = interrupted_.empty() ? "no rank was running"
+                                          : "ranks still running: " + list_some(interrupted_);
+  return {action::Say{fmt::format("the time limit of {} s passed; {}", timeout_->count(), state)},
+          action::Finish{}};
+}
+
+}  // namespace bugle::launcher

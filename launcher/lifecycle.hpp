@@ -1,0 +1,87 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/wire/messages.hpp"
+
+namespace bugle::launcher {
+
+namespace action {
+struct Say {
+  std::string text;
+};
+struct Terminate {
+  int signal;
+  std::chrono::milliseconds grace;
+};
+// Answered by Lifecycle::on_deadline. It replaces any earlier one.
+struct SetDeadline {
+  std::chrono::milliseconds delay;
+};
+// The hosts have nothing more to say.
+struct Finish {};
+}  // namespace action
+
+using Action = std::variant<action::Say, action::Terminate, action::SetDeadline, action::Finish>;
+using Actions = std::vector<Action>;
+
+// Decides what each event means for a job, and its exit status. It does no I/O. The first cause
+// to end the job gives the status and the one message; what follows from it is not news.
+class Lifecycle {
+ public:
+  // `grace` is what ranks get to save their work after a signal to the launcher.
+  Lifecycle(std::vector<std::string> daemon_names, std::chrono::milliseconds grace)
+      : names_(std::move(daemon_names)), grace_(grace) {}
+
+  void on_launch(std::set<DaemonId> daemons_with_ranks);
+
+  Actions on(DaemonId daemon, const wire::RankFailed& failure);
+  Actions on(DaemonId daemon, const wire::RankJoined& joined);
+  Actions on(DaemonId daemon, const wire::RankAbsent& absent);
+  Actions on(DaemonId daemon, const wire::HostFinished& finished);
+  Actions on(DaemonId daemon, const wire::Lost& lost);
+
+  // The ranks get `forwarded`, which differs from `signal` where they would ignore that.
+  Actions on_signal(int signal, int forwarded);
+  Actions on_timeout(std::chrono::seconds limit);
+  Actions on_output_error(int error, const std::string& destination);
+  Actions on_deadline();
+
+  // The launcher cannot go on, so there is nobody to wait for the hosts.
+  Actions on_own_failure(int status, const std::string& message);
+
+  int status() const { return status_.value_or(0); }
+  bool ending() const { return status_.has_value(); }
+  bool finished() const { return finished_; }
+
+  // Whether the user wants it over with, even at the cost of output that nobody reads.
+  bool impatient() const { return signalled_ || timeout_.has_value(); }
+
+ private:
+  Actions end(int status, std::string message, action::Terminate how);
+  Actions end_for_absence();
+  Actions terminate(action::Terminate how);
+  Actions finish();
+
+  std::vector<std::string> names_;
+  std::chrono::milliseconds grace_;
+  std::set<DaemonId> running_;
+  std::optional<int> status_;
+  std::optional<Rank> joined_;
+  std::optional<std::pair<Rank, DaemonId>> absent_;
+  std::optional<std::chrono::seconds> timeout_;
+  std::vector<std::string> interrupted_;  // "0-3 on a"
+  bool signalled_ = false;
+  bool host_lost_ = false;
+  bool finished_ = false;
+};
+
+// "a, b, c and 9 more"
+std::string list_some(const std::vector<std::string>& items);
+
+}  // namespace bugle::launcher

@@ -1,0 +1,64 @@
+#include "launcher/plan_report.hpp"
+
+#include <fmt/compile.h>
+
+#include <nlohmann/json.hpp>
+
+#include "launcher/rmaps/drawing.hpp"
+
+namespace bugle::launcher {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::vector<std::string> seats_as_json(const Layout& layout) {
+  std::vector<std::string> seats;
+  for (const auto& seat : layout.seats) {
+    seats.push_back("\"cpus\": " + (seat.cpus.empty() ? "null" : dump(seat.cpus)));
+    if (!seat.variables.empty()) seats.back() += ", \"environment\": " + dump(seat.variables);
+  }
+  return seats;
+}
+
+}  // namespace
+
+std::string plan_as_text(const Plan& plan, const Components& components) {
+  auto text = rmaps::draw(plan.problem, plan.mapped.placement) + "\ncomponents:\n";
+  for (const auto& [framework, name] : components)
+    text += fmt::format("  {}: {}\n", framework, name);
+  text += plan.hints.empty() ? "hints: none\n" : "hints:\n";
+  for (const auto& [name, value] : plan.hints) text += fmt::format("  {}={}\n", name, value);
+  return text;
+}
+
+// A million ranks are too many for a tree of JSON values, so each is joined from ready parts.
+std::string plan_as_json(const Plan& plan, const Components& components) {
+  const auto& placement = plan.mapped.placement;
+  std::vector<std::string> hosts;
+  for (const auto& host : plan.problem.allocation->hosts) hosts.push_back(dump(host.name));
+  std::vector<std::vector<std::string>> seats;
+  for (const auto& layout : placement.layouts) seats.push_back(seats_as_json(layout));
+
+  auto text = fmt::format("{{\"components\": {},\n \"hints\": {},\n \"ranks\": [", dump(components),
+                          dump(plan.hints));
+  text.reserve(text.size() + 96 * placement.host_of_rank.size());
+  std::vector<std::uint32_t> seated(hosts.size());
+  Rank rank = 0;
+  for (std::size_t app = 0; app < placement.app_sizes.size(); ++app) {
+    for (const auto end = rank + placement.app_sizes[app]; rank < end; ++rank) {
+      const auto host = placement.host_of_rank[rank];
+      fmt::format_to(std::back_inserter(text),
+                     FMT_COMPILE("{}\n  {{\"rank\": {}, \"app\": {}, \"host\": {}, {}}}"),
+                     rank == 0 ? "" : ",", rank, app, hosts[host],
+                     seats[placement.layout_of_host[host]][seated[host]++]);
+    }
+  }
+  text += "]}\n";
+  return text;
+}
+
+}  // namespace bugle::launcher

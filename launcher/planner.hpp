@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "launcher/options/request.hpp"
+#include "launcher/rmaps/mapper.hpp"
+#include "launcher/roll_call.hpp"
+#include "runtime/os/this_process.hpp"
+
+namespace bugle::launcher {
+
+struct Plan {
+  rmaps::Problem problem;
+  rmaps::Mapped mapped;
+  Environment hints;
+};
+
+// From a request to a job, in two steps: what can be checked before any daemon starts, and what
+// needs their reports.
+class Planner {
+ public:
+  Planner(const options::Request& request, const os::Origin& origin);
+
+  const ras::Allocation& allocation() const { return allocation_; }
+  const Programs& programs() const { return programs_; }
+
+  // A dry run on a stored topology leaves the other hosts alone.
+  bool asks_hosts() const { return !request_.dry_run || !topology_; }
+
+  Plan plan(const RollCall& roll_call) const;
+  Job job_for(Plan plan, const RollCall& roll_call) const;
+
+ private:
+  Environment choose_hints(const Placement& placement, const RollCall& roll_call) const;
+
+  const options::Request& request_;
+  const os::Origin& origin_;
+  rmaps::Policy policy_;
+  std::optional<Topology> topology_;
+  ras::Allocation allocation_;
+  Programs programs_;
+};
+
+}  // namespace bugle::launcher

@@ -1,0 +1,16 @@
+#include "runtime/job/job.hpp"
+
+namespace bugle {
+
+Environment user_environment(const Programs& programs, const App& app, const Environment& login) {
+  Environment result = app.variables;
+  if (app.inherits_environment) {
+    result.insert(programs.environment.begin(), programs.environment.end());
+  }
+  for (const auto& entry : login) {
+    if (app.inherits_environment || belongs_to_login(entry.first)) result.insert(entry);
+  }
+  return result;
+}
+
+}  // namespace bugle

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/job/environment.hpp"
+
+namespace bugle {
+
+// The devices of a host that an MPI library could use.
+struct Hardware {
+  bool fabric = false;      // any RDMA device: InfiniBand, RoCE, HFI, EFA, usNIC, Slingshot, Gemini
+  bool omni_path = false;   // for PSM2
+  bool true_scale = false;  // for PSM
+  bool accelerator = false;  // a GPU or its like
+  bool kernel_copy = false;  // KNEM or XPMEM
+};
+
+// What one program's MPI library has been told on one host, by the site's and the user's files.
+struct LibraryFiles {
+  std::optional<Environment> open_mpi;  // only where it is Open MPI and all its files are known
+  bool ucx_memory_is_configured = false;
+  bool operator==(const LibraryFiles&) const = default;
+};
+
+struct Survey {
+  Hardware hardware;
+  std::vector<LibraryFiles> libraries;  // for each program
+};
+
+}  // namespace bugle

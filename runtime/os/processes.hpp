@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "runtime/job/heritage.hpp"
+
+namespace bugle::os {
+
+struct Process {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  std::string name;
+  std::uint64_t cpu_ticks = 0;  // its own and its finished children's
+  SignalMask ignored_signals = 0;
+};
+
+// Parents before their children. It reads all of /proc.
+std::vector<Process> descendants(pid_t ancestor);
+
+// Whether a child of this process exited within `patience`. SIGCHLD must be blocked.
+bool wait_for_a_death(std::chrono::milliseconds patience);
+
+// Kills and reaps this subreaper's descendants, however fast they fork. SIGCHLD must be blocked.
+// Gives up after some seconds on those that cannot die.
+void end_descendants();
+
+// Collects every child that has exited. Returns whether any is left.
+bool reap_children(const std::function<void(pid_t, int wait_status)>& on_exit = {});
+
+// "SIGSEGV (Segmentation fault)"
+std::string describe_signal(int signal);
+
+}  // namespace bugle::os

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/job/environment.hpp"
+#include "runtime/job/heritage.hpp"
+#include "runtime/job/topology.hpp"
+
+namespace bugle::os {
+
+struct Command {
+  std::string path;
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;  // NAME=value
+  std::string folder;                    // empty: the caller's
+  Heritage heritage;
+  CpuSet cpus;              // empty: the caller's
+  pid_t process_group = 0;  // 0: a new one
+};
+
+struct Redirection {
+  int from;
+  int to;
+};
+
+enum class SpawnStep : std::uint8_t { fork, prepare, enter_folder, bind, exec };
+
+struct Spawned {
+  pid_t pid = 0;
+  int error = 0;  // errno of the step that failed
+  SpawnStep step = SpawnStep::fork;
+};
+
+// Returns once the program runs or has failed to. The child is killed if the calling thread dies.
+// Bugle installs no signal handlers, which is what makes sharing memory until exec safe.
+Spawned spawn(const Command& command, const std::vector<Redirection>& redirections);
+
+Heritage own_heritage();
+
+std::vector<std::string> as_entries(const Environment& environment);
+
+// Searches like a shell in `folder`. An executable file if there is one, else any file of that
+// name, else an empty string.
+std::string find_program(const std::string& name, const std::string& search_path,
+                         const std::string& folder);
+
+}  // namespace bugle::os

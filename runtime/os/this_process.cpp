@@ -1,0 +1,76 @@
+#include "runtime/os/this_process.hpp"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <vector>
+
+#include "runtime/os/descriptor.hpp"
+#include "runtime/os/spawn.hpp"
+#include "runtime/text/words.hpp"
+
+namespace bugle::os {
+namespace {
+
+// Once there are threads, each doubling of the kernel's table waits milliseconds for RCU.
+void grow_descriptor_table() {
+  rlimit original{};
+  ::getrlimit(RLIMIT_NOFILE, &original);
+  allow_many_descriptors();
+  const auto highest = static_cast<int>(std::min<rlim_t>(original.rlim_max, 4096) - 1);
+  const Descriptor high(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, highest));
+  ::setrlimit(RLIMIT_NOFILE, &original);
+}
+
+// If this process is a rank itself, its own ranks must not hold its PMI socket.
+void hide_outer_pmi_socket(const Environment& environment) {
+  const auto fd = text::parse_count(value_of(environment, "PMI_FD")).value_or(0);
+  if (fd > STDERR_FILENO) ::fcntl(static_cast<int>(fd), F_SETFD, FD_CLOEXEC);
+}
+
+}  // namespace
+
+Origin begin_process() {
+  // With a standard stream closed, the next descriptor to be opened would take its place.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  const auto environment = read_environment(environ);
+  Origin origin{without_outer_job(environment), own_heritage(),
+                std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
+  hide_outer_pmi_socket(environment);
+  grow_descriptor_table();
+  ::signal(SIGPIPE, SIG_IGN);
+  ::signal(SIGXFSZ, SIG_IGN);
+  ::signal(SIGCHLD, SIG_DFL);
+  if (::sodium_init() < 0) throw runtime_failure("cannot initialise libsodium");
+  return origin;
+}
+
+void allow_many_descriptors() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string random_hex(std::size_t bytes) {
+  std::vector<unsigned char> random(bytes);
+  ::randombytes_buf(random.data(), bytes);
+  std::string hex(2 * bytes, '\0');
+  ::sodium_bin2hex(hex.data(), hex.size() + 1, random.data(), bytes);
+  return hex;
+}
+
+}  // namespace bugle::os

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <boost/interprocess/streams/bufferstream.hpp>
+#include <boost/pfr/core.hpp>
+#include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "runtime/job/topology.hpp"
+
+// Plain structs to bytes and back, with no code in the structs. Slow to compile: include it only
+// in a file that does nothing else.
+namespace cereal {
+
+template <class Archive, class Struct>
+requires(std::is_class_v<Struct>&& std::is_aggregate_v<Struct> &&
+         !requires(Struct s) { s.begin(); }) void serialize(Archive& archive, Struct& value) {
+  boost::pfr::for_each_field(value, [&](auto& field) { archive(field); });
+}
+
+// GCC 12 crashes counting the fields of this one.
+template <class Archive>
+void serialize(Archive& archive, bugle::Topology& topology) {
+  archive(topology.levels, topology.gpus);
+}
+
+}  // namespace cereal
+
+namespace bugle::wire {
+
+template <class Value>
+std::string to_bytes(const Value& value) {
+  std::ostringstream stream;
+  cereal::PortableBinaryOutputArchive{stream}(value);
+  return std::move(stream).str();
+}
+
+template <class Value>
+Value from_bytes(std::string_view bytes) {
+  boost::interprocess::ibufferstream stream(bytes.data(), bytes.size());
+  Value value;
+  cereal::PortableBinaryInputArchive{stream}(value);
+  return value;
+}
+
+}  // namespace bugle::wire

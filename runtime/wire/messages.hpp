@@ -1,0 +1,174 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/job/host.hpp"
+#include "runtime/job/job.hpp"
+#include "runtime/job/survey.hpp"
+#include "runtime/mca/settings.hpp"
+
+// Everything that the launcher and the daemons say to each other. A message is encoded field by
+// field, so any change to one, or to what it holds, needs a new protocol_version.
+namespace bugle::wire {
+
+constexpr std::uint32_t protocol_version = 1;
+
+// --- Along the tree that starts the daemons ---
+
+struct Contact {
+  std::vector<std::string> addresses;
+  std::uint16_t port = 0;
+};
+
+// The first message to a new daemon.
+struct Boot {
+  std::uint32_t daemon_count = 1;
+  std::vector<Host> hosts;  // its own, then those of the daemons after it that it must start
+  Contact starter;
+  mca::Settings settings;
+  Programs programs;
+};
+
+struct Hello {
+  DaemonId daemon = 0;
+  Contact contact;
+  Survey survey;
+  std::string topology_digest;
+  std::optional<Topology> topology;  // left out where an equal one has passed before
+};
+
+struct Lost {
+  DaemonId daemon = 0;
+  std::string reason;
+};
+
+// --- From the launcher ---
+
+struct Roster {
+  std::vector<Contact> contacts;  // by daemon
+};
+
+struct Launch {
+  Job job;
+};
+
+struct SignalRanks {
+  JobId job = 0;
+  std::int32_t signal = 0;
+};
+
+// The signal, and SIGKILL once the grace has passed.
+struct Terminate {
+  JobId job = 0;
+  std::int32_t signal = 0;
+  std::uint32_t grace_ms = 0;
+};
+
+struct Input {
+  JobId job = 0;
+  std::string bytes;  // empty at the end
+};
+
+struct OutputWritten {
+  JobId job = 0;
+  std::uint64_t bytes = 0;
+};
+
+// --- To the launcher ---
+
+enum class Stream : std::uint8_t { out, err };
+
+struct Output {
+  JobId job = 0;
+  Rank rank = 0;
+  Stream stream = Stream::out;
+  std::string bytes;  // empty where the stream ends in the middle of a line
+};
+
+struct InputTaken {
+  JobId job = 0;
+  std::uint64_t bytes = 0;
+  bool wants_more = true;
+};
+
+enum class Cause : std::uint8_t {
+  exited,       // `code` is its status
+  signalled,    // `code` is the signal
+  aborted,      // `code` is what it gave MPI_Abort
+  unfinalized,  // it left between MPI_Init and MPI_Finalize, with status 0
+  described,    // by `detail`; `code` is the job's status
+};
+
+struct RankFailed {
+  JobId job = 0;
+  Rank rank = 0;
+  Cause cause = Cause::exited;
+  std::int32_t code = 0;
+  std::string detail;
+};
+
+// A host's first rank to begin wire-up, and its first to succeed without. One of each, anywhere
+// in a job, means that the former would wait for ever.
+struct RankJoined {
+  JobId job = 0;
+  Rank rank = 0;
+};
+struct RankAbsent {
+  JobId job = 0;
+  Rank rank = 0;
+};
+
+struct HostStarted {
+  JobId job = 0;
+};
+
+// A host's last word on a job: its ranks and their children are gone, and their output is sent.
+struct HostFinished {
+  JobId job = 0;
+  std::vector<Rank> interrupted;  // still running when told to terminate
+};
+
+struct Note {
+  JobId job = 0;
+  std::string text;
+};
+
+// --- Between daemons ---
+
+struct DaemonRange {
+  DaemonId first = 0;
+  std::uint32_t count = 0;
+  bool operator==(const DaemonRange&) const = default;
+};
+
+struct Gather {
+  std::string name;
+  std::vector<DaemonRange> participants;
+  std::string bytes;
+};
+
+struct Gathered {
+  std::string name;
+  std::string bytes;
+};
+
+struct KeysWanted {
+  JobId job = 0;
+  Rank rank = 0;
+};
+
+struct Keys {
+  JobId job = 0;
+  Rank rank = 0;
+  std::optional<std::string> bytes;
+};
+
+using Message = std::variant<Boot, Hello, Lost, Roster, Launch, SignalRanks, Terminate, Input,
+                             OutputWritten, Output, InputTaken, RankFailed, RankJoined, RankAbsent,
+                             HostStarted, HostFinished, Note, Gather, Gathered, KeysWanted, Keys>;
+
+}  // namespace bugle::wire

@@ -58,10 +58,13 @@ void Machine::number_units(const std::vector<CpuSet>& order) {
   };
 
   for (std::size_t level = 0; level < level_count; ++level) {
+    std::vector<Object>& kept = levels_.at(level);
+    for (Object& object : kept) add_units(object.cpus, object.units);
+    // Of the objects that are smaller than a unit, the first stands for it.
+    std::erase_if(kept, [](const Object& object) { return object.units.empty(); });
     holders_.at(level).resize(units.size());
     std::uint32_t place = 0;
-    for (Object& object : levels_.at(level)) {
-      add_units(object.cpus, object.units);
+    for (Object& object : kept) {
       std::ranges::sort(object.units);
       for (const Unit unit : object.units) holders_.at(level)[unit] = place;
       ++place;

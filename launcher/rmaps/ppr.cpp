@@ -13,6 +13,7 @@ void add_program(Seating& seating, const Problem& problem, std::optional<std::ui
   const Mapping& mapping = problem.policy->mapping;
   const auto object = mapping.by == By::ppr ? mapping.object : std::nullopt;
   const auto pattern = [&](const Room& room) {
+    if (room.slot_limit == 0) return room.earlier;  // listed only to be kept free
     return room.earlier + mapping.count * (object ? room.objects : 1);
   };
   Rooms rooms = seating.next_rooms();

@@ -33,7 +33,7 @@ std::string modern_spelling(const std::string& word) {
 // The one of `known` that the part before any equals sign stands for.
 std::string keyword(const Typed& typed, const std::string& piece, const Words& known) {
   const std::string word = text::lower_case(text::trim(piece.substr(0, piece.find('='))));
-  const std::string modern = modern_spelling(word);
+  std::string modern = modern_spelling(word);
   if (std::ranges::count(known, modern) != 0) return modern;
   const auto begins = [&](const std::string& each) { return each.starts_with(word); };
   if (std::ranges::count_if(known, begins) == 1) return *std::ranges::find_if(known, begins);

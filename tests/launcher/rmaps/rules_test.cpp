@@ -51,6 +51,12 @@ TEST(Slots, AreALimitWhereStated) {
   EXPECT_EQ(placed("-H a:2,b:1 -n 6 --oversubscribe --map-by package"), "a a a a b b");
 }
 
+TEST(Slots, OfZeroKeepAHostFree) {
+  const std::string line = "--bind-to none --hostfile " + file_with("a slots=0\nb slots=2");
+  EXPECT_EQ(placed(line), "b b");
+  EXPECT_EQ(placed(line + " -N 1"), "b");
+}
+
 TEST(Slots, NeverPassMaxSlots) {
   const std::string line =
       "--oversubscribe --hostfile " + file_with("a slots=1 max_slots=2\nb slots=1 max_slots=4");
@@ -136,6 +142,12 @@ TEST(Binding, NeedsCpusUnlessOverloadIsAllowed) {
             "a:0 a:1 a:0");
   EXPECT_EQ(placed("-H a -n 1 --map-by slot:PE=6"), "a:0-5");
   EXPECT_THAT(placed("-H a -n 1 --map-by package:PE=6"), HasSubstr("6 cores each for only 0"));
+}
+
+TEST(Binding, CopesWithCachesSmallerThanACore) {
+  EXPECT_EQ(
+      placed("-H a -n 3 --map-by l1cache --bind-to core:overload-allowed", {"core:2 l1d:2 pu:1"}),
+      "a:0-1 a:0-1 a:2-3");
 }
 
 TEST(NoLocal, LeavesThisHostOut) {

@@ -65,5 +65,5 @@ CLUSTER_LIBRARIES = ["ompi4", "ompi5", "mpich5"]
 def write_topology(path: Path, description: str, *options: str) -> Path:
     """Write the hwloc XML of an imaginary host, such as "pack:2 core:8 pu:1"."""
     subprocess.run(["lstopo-no-graphics", "--input", description, *options, "--of", "xml", path],
-                   check=True)
+                   check=True, capture_output=True)
     return path

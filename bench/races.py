@@ -133,14 +133,16 @@ def daemon(name: str, unit: str, measure: Callable[[set[int]], float], ceiling: 
 def output(tagged: bool) -> Race:
     lines, size = 4 * 2_000_000, 4 * 14_888_896
 
-    def check(text: bytes) -> bool:
+    def check(peer: Optional[Library], text: bytes) -> bool:
+        if tagged and peer is OMPI4:
+            return b"<stdout>" in text  # ORTE drops lines at this pace, yet sets the target
         return text.count(b"\n") == lines and (
             text.count(b"[") >= lines if tagged else len(text) == size)
 
     def trial(peer: Optional[Library]) -> float:
         tag = "-l" if peer in (MPICH4, MPICH5) else "--tag-output"
         command = launch(peer, *([tag] if tagged else []), "-n", 4, "seq", 2_000_000)
-        return run.milliseconds(command, check)
+        return run.milliseconds(command, partial(check, peer))
     return against_all("output/tagged" if tagged else "output/plain", "ms", trial,
                        TAGGED_OUTPUT if tagged else OUTPUT)
 

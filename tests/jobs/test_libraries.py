@@ -20,7 +20,8 @@ def on_testbed(library):
 def test_one_host(local, mpi, library, ranks):
     job = local.run("-n", ranks, mpi("hello", library))
     assert_greeted(job, local.hosts_of(ranks))
-    assert job.err == ""
+    # Open MPI 5 complains of some machines' interfaces, under its own launcher too.
+    assert job.err == "" or "reachable pairing" in job.err
 
 
 @pytest.mark.parametrize("in_use", [12, 3])
@@ -86,8 +87,8 @@ def test_only_traffic_between_hosts_uses_tcp(remote, mpi, library):
     assert megabytes_over_tcp(job) == [2] * 4
 
 
-def test_the_user_may_choose_tcp(local, mpi):
-    job = local.run("--mca", "btl", "self,tcp", "-n", 2, mpi("traffic"))
+def test_the_user_may_choose_tcp(head, mpi):
+    job = head.run("--mca", "btl", "self,tcp", "-n", 2, mpi("traffic"))
     assert megabytes_over_tcp(job) == [1, 1]
 
 

@@ -9,7 +9,7 @@ from job import wait_until
 
 
 def interactive_shell(site):
-    shell = site.spawn("bash", "--norc", "--noediting", "-i", env={"PS1": "shell> "},
+    shell = site.spawn("env", "PS1=shell> ", "bash", "--norc", "--noediting", "-i",
                        terminal=True, limit=30)
     shell.wait_for("shell> ")
     return shell

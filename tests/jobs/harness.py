@@ -49,7 +49,7 @@ def assert_greeted(job, hosts):
     size = len(hosts)
     assert records(job.succeeds()) == [
         {"rank": str(rank), "size": str(size), "sum": str(sum(range(size))), "host": host,
-         "neighbours": str(hosts.count(host))} for rank, host in enumerate(hosts)], job
+         "neighbours": str(hosts.count(host))} for rank, host in enumerate(hosts)], str(job)
 
 
 class Site:

@@ -100,14 +100,14 @@ class Job:
 
     def succeeds(self):
         """With status 0, and not a word from Bugle."""
-        assert self.finish().status == 0 and not self.messages, self
+        assert self.finish().status == 0 and not self.messages, str(self)
         return self
 
     def fails(self, status, *facts):
         """With this status, and one message that holds all the facts."""
-        assert self.finish().status == status and len(self.messages) == 1, self
+        assert self.finish().status == status and len(self.messages) == 1, str(self)
         for fact in facts:
-            assert re.search(rf"(?<!\w){re.escape(str(fact))}(?!\w)", self.messages[0]), self
+            assert re.search(rf"(?<!\w){re.escape(str(fact))}(?!\w)", self.messages[0]), str(self)
         return self
 
     def abandon(self):

@@ -24,11 +24,11 @@ bool write_file(const std::string& path, std::string_view bytes) {
 }  // namespace
 
 WireUp::WireUp(const Services& services, const Share& share, std::string folder,
-               OnFailure on_failure)
+               Events events)
     : services_(services),
       share_(share),
       folder_(std::move(folder)),
-      on_failure_(std::move(on_failure)),
+      events_(std::move(events)),
       all_daemons_(daemons_of(share.job())),
       store_(share.ranks().size(),
              [this](const std::string& own, overlay::Allgather::Done done) {
@@ -44,7 +44,7 @@ WireUp::~WireUp() { services_.pmix.remove_job(share_.job().name); }
 os::Descriptor WireUp::open_socket(Rank rank) {
   auto pair = os::make_socket_pair();
   const auto on_fault = [this, rank](const std::string& fault) {
-    on_failure_({share_.job().id, rank, wire::Cause::described, status::runtime_failure,
+    events_.failed({share_.job().id, rank, wire::Cause::described, status::runtime_failure,
                  "it broke the PMI protocol: " + fault});
   };
   sockets_.try_emplace(rank, services_.loop, std::move(pair.ours), context_, rank,
@@ -63,14 +63,14 @@ WireUp::Stage WireUp::last_stage(Rank rank) {
 }
 
 void WireUp::joined(Rank rank) {
-  if (stages_.empty()) services_.router.send(root_daemon, wire::RankJoined{share_.job().id, rank});
+  if (stages_.empty()) events_.first_joined(rank);
   stages_[rank] = Stage::joined;
 }
 
 void WireUp::finalized(Rank rank) { stages_[rank] = Stage::finalized; }
 
 void WireUp::aborted(Rank rank, int code, const std::string& message) {
-  on_failure_({share_.job().id, rank, wire::Cause::aborted, code, message});
+  events_.failed({share_.job().id, rank, wire::Cause::aborted, code, message});
 }
 
 void WireUp::gather(const std::string& kind, const overlay::Participants& participants,

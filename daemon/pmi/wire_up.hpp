@@ -22,9 +22,13 @@ struct Services {
 class WireUp : private PmixJob {
  public:
   enum class Stage : std::uint8_t { outside, joined, finalized };
-  using OnFailure = std::function<void(wire::RankFailed)>;
 
-  WireUp(const Services& services, const Share& share, std::string folder, OnFailure on_failure);
+  struct Events {
+    std::function<void(Rank)> first_joined;
+    std::function<void(wire::RankFailed)> failed;
+  };
+
+  WireUp(const Services& services, const Share& share, std::string folder, Events events);
   WireUp(const WireUp&) = delete;
   WireUp& operator=(const WireUp&) = delete;
   ~WireUp() override;
@@ -53,7 +57,7 @@ class WireUp : private PmixJob {
   Services services_;
   const Share& share_;
   std::string folder_;
-  OnFailure on_failure_;
+  Events events_;
   overlay::Participants all_daemons_;
   KeyStore store_;
   JobContext context_;

@@ -21,6 +21,14 @@ std::string make_job_folder(const Session& session, JobId id) {
   return folder;
 }
 
+// MPICH 5 names its segments after the FNV-1a hash of the job's name, and removes them only in
+// MPI_Finalize.
+std::array<std::string, 2> shared_memory_prefixes(const Job& job) {
+  std::uint32_t hash = 2166136261;
+  for (const unsigned char letter : job.name) hash = (hash ^ letter) * 16777619;
+  return {fmt::format("mpich_shm_{:x}_", hash), fmt::format("mpich_vci_{:x}_", hash)};
+}
+
 }  // namespace
 
 LocalJob::LocalJob(const Services& services, Share share)
@@ -29,7 +37,8 @@ LocalJob::LocalJob(const Services& services, Share share)
       id_(share_.job().id),
       streams_(services.loop, services.router, share_),
       wire_up_(services, share_, make_job_folder(services.keeper.session(), id_),
-               [this](wire::RankFailed failure) { fail(std::move(failure)); }),
+               {[this](Rank rank) { on_first_joined(rank); },
+[this](wire::RankFailed failure) { fail(std::move(failure)); }}),
       groups_(services.loop, services.keeper.pid(), share_.job().input == InputMode::terminal) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
@@ -97,6 +106,13 @@ void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
     if (rank == share_.ranks().back()) report(wire::HostStarted{id_});
   }
   start_more();
+}
+
+void LocalJob::on_first_joined(Rank rank) {
+  for (const auto& prefix : shared_memory_prefixes(share_.job())) {
+    services_.keeper.session().claim_shared_memory(prefix);
+  }
+  report(wire::RankJoined{id_, rank});
 }
 
 void LocalJob::on_exited(Rank rank, int wait_status) {

@@ -42,6 +42,7 @@ class LocalJob {
   const Program& program_for(Rank rank);
   void start(std::uint32_t local_rank);
   void on_spawned(Rank rank, const os::Spawned& spawned);
+  void on_first_joined(Rank rank);
   void on_exited(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);
   void fail(Rank rank, const Error& error);

@@ -17,6 +17,8 @@ Environment defaults_for(const Share& share, const Session& session) {
       {"OMPI_MCA_ompi_stream_buffering", "1"},
       {"GFORTRAN_UNBUFFERED_PRECONNECTED", "y"},
       {"PYTHONUNBUFFERED", "1"},
+      // MPICH 5 refuses to choose between two protocols. Built without PMI-1, it takes the next.
+      {"MPIR_CVAR_PMI_VERSION", "1"},
       {"OMPI_MCA_orte_precondition_transports", share.job().transport_key},
       {"OMPI_MCA_mpi_oversubscribe", share.layout().oversubscribed ? "1" : "0"},
   };

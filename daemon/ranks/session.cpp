@@ -46,8 +46,20 @@ Session Session::create(const mca::Settings& settings, const Environment& enviro
   return session;
 }
 
+void Session::claim_shared_memory(const std::string& prefix) const {
+  std::error_code ignored;
+  fs::create_directories(folder / "claims" / prefix, ignored);
+}
+
 void Session::remove() const {
   std::error_code ignored;
+  for (const auto& claim : fs::directory_iterator(folder / "claims", ignored)) {
+    for (const auto& file : fs::directory_iterator("/dev/shm", ignored)) {
+      if (file.path().filename().native().starts_with(claim.path().filename().native())) {
+        fs::remove(file, ignored);
+      }
+    }
+  }
   fs::remove_all(folder, ignored);
   if (!shared_memory.empty()) fs::remove_all(shared_memory, ignored);
 }

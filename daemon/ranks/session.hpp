@@ -7,12 +7,17 @@
 
 namespace bugle::ranks {
 
-// A daemon's private folders, fresh from mkdtemp. They are all that Bugle ever removes.
+// A daemon's private folders, fresh from mkdtemp. Bugle removes only them, and what is claimed.
 struct Session {
   std::filesystem::path folder;
   std::filesystem::path shared_memory;  // under /dev/shm; empty where that cannot be written
 
   static Session create(const mca::Settings& settings, const Environment& environment);
+
+  // Files in /dev/shm whose names start with `prefix` are this session's too. The claim is kept on
+  // disk, where the keeper finds it.
+  void claim_shared_memory(const std::string& prefix) const;
+
   void remove() const;
 };
 

@@ -7,6 +7,7 @@
 #include "launcher/plan_report.hpp"
 #include "launcher/rmaps/drawing.hpp"
 #include "runtime/mca/parameter.hpp"
+#include "runtime/os/processes.hpp"
 #include "runtime/overloaded.hpp"
 
 namespace bugle::launcher {
@@ -24,6 +25,14 @@ constexpr SignalMask passed_signals = mask_of({SIGUSR1, SIGUSR2, SIGURG, SIGTSTP
 // Under nohup a hang-up stays ignored.
 SignalMask signals_to_catch(const Heritage& heritage) {
   return (ending_signals | passed_signals) & ~(heritage.ignored_signals & mask_of({SIGHUP}));
+}
+
+// One request often arrives twice: a wrapper passes on what its whole group was sent, and
+// timeout(1) signals its child and then its group.
+bool is_echo(os::Signal signal, os::Signal previous) {
+  if (signal.number != previous.number) return false;
+  const auto sender = os::read_process(signal.sender);
+  return signal.sender != previous.sender || (sender && sender->name == "timeout");
 }
 
 template <class Message>
@@ -201,13 +210,9 @@ void Launch::on_signal(os::Signal signal) {
 }
 
 void Launch::on_ending_signal(os::Signal signal) {
-  // timeout(1) signals its child and then its group, and means it once.
-  if (signal_echo_.running() && signal.sender != 0 && signal.sender == last_signal_.sender &&
-      signal.number == last_signal_.number) {
-    return;
-  }
+  if (signal_echo_.running() && is_echo(signal, last_signal_)) return;
   last_signal_ = signal;
-  signal_echo_.start(50ms, [] {});
+  signal_echo_.start(250ms, [] {});
   // A script's background job ignores SIGINT, and so do its ranks.
   const bool is_ignored = (origin_.heritage.ignored_signals & mask_of({signal.number})) != 0;
   perform(lifecycle_.on_signal(signal.number, is_ignored ? SIGTERM : signal.number));

@@ -67,8 +67,21 @@ void Lifecycle::on_launch(std::set<DaemonId> daemons_with_ranks) {
   running_ = std::move(daemons_with_ranks);
 }
 
+// An MPI library aborts when it loses a peer, and can do so before that peer's death is reported.
+// So an abort ends the job at once, but takes the blame only if no rank died by itself.
 Actions Lifecycle::on(DaemonId daemon, const wire::RankFailed& failure) {
-  return end(status_of(failure), describe(failure, names_.at(daemon)), after_failure);
+  auto message = describe(failure, names_.at(daemon));
+  const bool is_abort = failure.cause == wire::Cause::aborted;
+  if (is_abort && !ending()) {
+    abort_message_ = std::move(message);
+    return end(status_of(failure), "", after_failure);
+  }
+  if (!is_abort && abort_message_) {
+    abort_message_.reset();
+    status_ = status_of(failure);
+    return {action::Say{std::move(message)}};
+  }
+  return end(status_of(failure), std::move(message), after_failure);
 }
 
 Actions Lifecycle::on(DaemonId /*daemon*/, const wire::RankJoined& joined) {
@@ -163,6 +176,8 @@ Actions Lifecycle::terminate(action::Terminate how) {
 Actions Lifecycle::finish() {
   if (std::exchange(finished_, true)) return {};
   running_.clear();
+  if (abort_message_)
+    return {action::Say{*std::exchange(abort_message_, std::nullopt)}, action::Finish{}};
   if (!timeout_) return {action::Finish{}};
   const auto state = interrupted_.empty() ? "no rank was running"
                                           : "ranks still running: " + list_some(interrupted_);

@@ -72,6 +72,7 @@ class Lifecycle {
   std::chrono::milliseconds grace_;
   std::set<DaemonId> running_;
   std::optional<int> status_;
+  std::optional<std::string> abort_message_;
   std::optional<Rank> joined_;
   std::optional<std::pair<Rank, DaemonId>> absent_;
   std::optional<std::chrono::seconds> timeout_;

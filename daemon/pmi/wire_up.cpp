@@ -23,8 +23,7 @@ bool write_file(const std::string& path, std::string_view bytes) {
 
 }  // namespace
 
-WireUp::WireUp(const Services& services, const Share& share, std::string folder,
-               Events events)
+WireUp::WireUp(const Services& services, const Share& share, std::string folder, Events events)
     : services_(services),
       share_(share),
       folder_(std::move(folder)),
@@ -45,7 +44,7 @@ os::Descriptor WireUp::open_socket(Rank rank) {
   auto pair = os::make_socket_pair();
   const auto on_fault = [this, rank](const std::string& fault) {
     events_.failed({share_.job().id, rank, wire::Cause::described, status::runtime_failure,
-                 "it broke the PMI protocol: " + fault});
+                    "it broke the PMI protocol: " + fault});
   };
   sockets_.try_emplace(rank, services_.loop, std::move(pair.ours), context_, rank,
                        share_.app_of(rank), on_fault);
@@ -67,9 +66,12 @@ void WireUp::joined(Rank rank) {
   stages_[rank] = Stage::joined;
 }
 
-void WireUp::finalized(Rank rank) { stages_[rank] = Stage::finalized; }
+void WireUp::finalized(Rank rank) {
+  if (stages_[rank] != Stage::aborted) stages_[rank] = Stage::finalized;
+}
 
 void WireUp::aborted(Rank rank, int code, const std::string& message) {
+  stages_[rank] = Stage::aborted;
   events_.failed({share_.job().id, rank, wire::Cause::aborted, code, message});
 }
 

@@ -21,7 +21,7 @@ struct Services {
 // Offers one job's ranks on this host PMIx, PMI-1 and PMI-2 at once, and tracks who has joined.
 class WireUp : private PmixJob {
  public:
-  enum class Stage : std::uint8_t { outside, joined, finalized };
+  enum class Stage : std::uint8_t { outside, joined, finalized, aborted };
 
   struct Events {
     std::function<void(Rank)> first_joined;

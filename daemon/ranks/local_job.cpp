@@ -38,7 +38,7 @@ LocalJob::LocalJob(const Services& services, Share share)
       streams_(services.loop, services.router, share_),
       wire_up_(services, share_, make_job_folder(services.keeper.session(), id_),
                {[this](Rank rank) { on_first_joined(rank); },
-[this](wire::RankFailed failure) { fail(std::move(failure)); }}),
+                [this](wire::RankFailed failure) { fail(std::move(failure)); }}),
       groups_(services.loop, services.keeper.pid(), share_.job().input == InputMode::terminal) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
@@ -68,7 +68,7 @@ const Program& LocalJob::program_for(Rank rank) {
 }
 
 void LocalJob::start_more() {
-  while (!failed_ && !groups_.terminating() && starting_ < max_starting &&
+  while (failures_.empty() && !groups_.terminating() && starting_ < max_starting &&
          ordered_ < share_.ranks().size()) {
     try {
       start(ordered_);
@@ -118,7 +118,9 @@ void LocalJob::on_first_joined(Rank rank) {
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
   const auto stage = wire_up_.last_stage(rank);
-  if (WIFSIGNALED(wait_status)) {
+  if (stage == pmi::WireUp::Stage::aborted || groups_.was_terminated(rank)) {
+    // Its end is no news.
+  } else if (WIFSIGNALED(wait_status)) {
     fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status)});
   } else if (WEXITSTATUS(wait_status) != 0) {
     fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status)});
@@ -131,10 +133,10 @@ void LocalJob::on_exited(Rank rank, int wait_status) {
   finish_if_done();
 }
 
-// A host's first failure is the only one that can be the job's first. The rank's last words go
-// ahead of the news.
+// Of each cause, only a host's first failure can matter to the job. The rank's last words go ahead
+// of the news.
 void LocalJob::fail(wire::RankFailed failure) {
-  if (std::exchange(failed_, true)) return;
+  if (!failures_.insert(failure.cause).second) return;
   streams_.drain(failure.rank);
   report(std::move(failure));
 }
@@ -158,7 +160,8 @@ void LocalJob::abandon() {
 }
 
 void LocalJob::finish_if_done() {
-  const bool more_to_start = ordered_ < share_.ranks().size() && !failed_ && !groups_.terminating();
+  const bool more_to_start =
+      ordered_ < share_.ranks().size() && failures_.empty() && !groups_.terminating();
   if (finished_ || more_to_start || starting_ > 0 || groups_.any_running()) return;
   if (services_.keeper.childless()) {
     abandon();

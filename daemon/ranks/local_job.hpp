@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "daemon/pmi/wire_up.hpp"
@@ -59,7 +60,7 @@ class LocalJob {
   std::uint32_t ordered_ = 0;
   std::uint32_t starting_ = 0;
   std::vector<Rank> interrupted_;
-  bool failed_ = false;
+  std::set<wire::Cause> failures_;
   bool reported_absence_ = false;
   bool finished_ = false;
 };

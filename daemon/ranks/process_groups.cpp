@@ -36,8 +36,12 @@ void ProcessGroups::signal(int number) const {
 }
 
 void ProcessGroups::terminate(int number, std::chrono::milliseconds grace) {
+  for (const auto& [rank, pid] : running_) {
+    if (!warned_groups_.insert(pid).second) continue;
+    const auto process = os::read_process(pid);
+    if (!process || process->is_exiting) already_dying_.insert(rank);
+  }
   terminating_with_ = number;
-  for (const auto& [rank, pid] : running_) warned_groups_.insert(pid);
   signal(number);
   signal(SIGCONT);
   if (running_.empty()) terminate_orphans();

@@ -27,6 +27,9 @@ class ProcessGroups {
   void terminate(int number, std::chrono::milliseconds grace);
   bool terminating() const { return terminating_with_ != 0; }
 
+  // Whether a rank's end may be the work of terminate(). Not so if it was already on its way out.
+  bool was_terminated(Rank rank) const { return terminating() && !already_dying_.contains(rank); }
+
   // Nothing of the job is left.
   void forget() { grace_.cancel(); }
 
@@ -39,6 +42,7 @@ class ProcessGroups {
   bool shares_terminal_;
   std::map<Rank, pid_t> running_;
   std::set<pid_t> warned_groups_;
+  std::set<Rank> already_dying_;
   int terminating_with_ = 0;
   os::Timer grace_;
 };

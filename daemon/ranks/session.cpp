@@ -22,6 +22,15 @@ fs::path make_private_folder(const fs::path& parent) {
   return ::mkdtemp(pattern.data()) != nullptr ? pattern : "";
 }
 
+// OpenPMIx removes its clients' files at the same moment, and remove_all stops at the first that
+// vanishes under it.
+void remove_tree(const fs::path& folder) {
+  std::error_code error;
+  for (int attempt = 0; attempt < 100 && (attempt == 0 || fs::exists(folder, error)); ++attempt) {
+    fs::remove_all(folder, error);
+  }
+}
+
 }  // namespace
 
 Session Session::create(const mca::Settings& settings, const Environment& environment) {
@@ -60,8 +69,8 @@ void Session::remove() const {
       }
     }
   }
-  fs::remove_all(folder, ignored);
-  if (!shared_memory.empty()) fs::remove_all(shared_memory, ignored);
+  remove_tree(folder);
+  if (!shared_memory.empty()) remove_tree(shared_memory);
 }
 
 }  // namespace bugle::ranks

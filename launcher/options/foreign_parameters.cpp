@@ -45,8 +45,7 @@ Assignments without_options(Assignments assignments) {
 Assignments translate_with_options(const Assignment& assignment, std::vector<std::string>& notes) {
   const auto& [name, setting] = assignment;
   if (const auto meant = apply_orte_rule(assignment)) {
-    const bool asks_nothing = !is_on(assignment) || setting.value.starts_with('^');
-    if (!meant->empty() || asks_nothing) return *meant;
+    if (!meant->empty()) return *meant;
   } else if (is_needless(name)) {
     refuse_if_misspelt(assignment);
   } else {

@@ -15,8 +15,6 @@
 #include "runtime/text/words.hpp"
 
 namespace bugle::os {
-namespace {
-
 std::optional<Process> read_process(pid_t pid) {
   const Descriptor file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
   const auto line = read_some(file.get()).value_or("");
@@ -24,17 +22,17 @@ std::optional<Process> read_process(pid_t pid) {
   const auto name_end = line.rfind(')');
   if (name_end == std::string_view::npos) return std::nullopt;
   const auto fields = text::split(line.substr(name_end + 1), " ");
-  // As proc(5) numbers them.
+  constexpr unsigned exiting_flag = 4;  // the kernel's PF_EXITING
+                                        // As proc(5) numbers them.
   const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
   return Process{pid,
                  static_cast<pid_t>(field(4)),
                  static_cast<pid_t>(field(5)),
                  std::string(line.substr(name_start + 1, name_end - name_start - 1)),
                  field(14) + field(15) + field(16) + field(17),
-                 field(33)};
+                 field(33),
+                 (field(9) & exiting_flag) != 0};
 }
-
-}  // namespace
 
 bool reap_children(const std::function<void(pid_t, int)>& on_exit) {
   while (true) {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,10 @@ struct Process {
   std::string name;
   std::uint64_t cpu_ticks = 0;  // its own and its finished children's
   SignalMask ignored_signals = 0;
+  bool is_exiting = false;
 };
+
+std::optional<Process> read_process(pid_t pid);
 
 // Parents before their children. It reads all of /proc.
 std::vector<Process> descendants(pid_t ancestor);

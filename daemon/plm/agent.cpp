@@ -22,7 +22,7 @@ constexpr std::size_t quoted_lines = 3;
 // The agent shares our process group, so that it can ask for a password on the terminal. What the
 // terminal sends to that group is meant for the ranks, and must not cut the link to them.
 os::Command command_for(const std::vector<std::string>& words, const os::Origin& origin) {
-  os::Command command{words.front(), words, os::as_entries(origin.environment)};
+  os::Command command{words.front(), words, os::as_block(origin.environment)};
   command.heritage = origin.heritage;
   command.heritage.ignored_signals |=
       mask_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2});

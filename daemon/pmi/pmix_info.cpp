@@ -10,16 +10,16 @@
 namespace bugle::pmi {
 namespace {
 
-void add_generated(InfoList& info, const char* key, const CpuSet& cpus,
-                   pmix_status_t (*generate)(const pmix_cpuset_t*, char**)) {
+std::string describe(const CpuSet& cpus, pmix_status_t (*generate)(const pmix_cpuset_t*, char**)) {
   const std::unique_ptr<hwloc_bitmap_s, decltype(&::hwloc_bitmap_free)> bitmap(
       ::hwloc_bitmap_alloc(), &::hwloc_bitmap_free);
   for (const auto cpu : cpus) ::hwloc_bitmap_set(bitmap.get(), cpu);
   std::string source = "hwloc";
   const pmix_cpuset_t cpuset{source.data(), bitmap.get()};
   char* text = nullptr;
-  if (generate(&cpuset, &text) == PMIX_SUCCESS && text != nullptr) info.add(key, text, PMIX_STRING);
-  std::free(text);
+  generate(&cpuset, &text);
+  const std::unique_ptr<char, decltype(&std::free)> owned(text, &std::free);
+  return text != nullptr ? text : "";
 }
 
 void add_maps(InfoList& info, const Share& share) {
@@ -58,6 +58,8 @@ void add_apps(InfoList& info, const Share& share) {
 }
 
 void add_ranks(InfoList& info, const Share& share, const CpuSet& all_cpus) {
+  const auto locality = &::PMIx_server_generate_locality_string;
+  const auto anywhere = describe(all_cpus, locality);
   std::vector<std::uint16_t> placed(share.job().hosts.size());
   for (Rank rank = 0; rank < share.size(); ++rank) {
     const auto host = share.host_of_rank()[rank];
@@ -72,11 +74,9 @@ void add_ranks(InfoList& info, const Share& share, const CpuSet& all_cpus) {
       const auto& cpus = share.layout().seats.at(local_rank).cpus;
       process.add_rank(PMIX_GLOBAL_RANK, rank);
       process.add_rank(PMIX_APP_RANK, rank - share.first_rank_of(share.app_of(rank)));
-      add_generated(process, PMIX_LOCALITY_STRING, cpus.empty() ? all_cpus : cpus,
-                    &::PMIx_server_generate_locality_string);
-      if (!cpus.empty()) {
-        add_generated(process, PMIX_CPUSET, cpus, &::PMIx_server_generate_cpuset_string);
-      }
+      process.add(PMIX_LOCALITY_STRING, cpus.empty() ? anywhere : describe(cpus, locality));
+      if (!cpus.empty())
+        process.add(PMIX_CPUSET, describe(cpus, &::PMIx_server_generate_cpuset_string));
     }
     info.add(PMIX_PROC_INFO_ARRAY, process);
   }

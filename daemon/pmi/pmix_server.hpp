@@ -34,7 +34,7 @@ class PmixServer {
   void add_job(const Share& share, const std::string& folder, PmixJob& job);
   void remove_job(const std::string& name);
 
-  // How a rank finds this server.
+  // How a rank finds this server. Only PMIX_RANK differs between the ranks of a job.
   Environment variables_for(const std::string& job, Rank rank) const;
 
   // What a rank of this host has published, once it has.

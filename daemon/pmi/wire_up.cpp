@@ -51,8 +51,8 @@ os::Descriptor WireUp::open_socket(Rank rank) {
   return std::move(pair.theirs);
 }
 
-Environment WireUp::variables_for(Rank rank) const {
-  return services_.pmix.variables_for(share_.job().name, rank);
+Environment WireUp::variables() const {
+  return services_.pmix.variables_for(share_.job().name, share_.ranks().front());
 }
 
 WireUp::Stage WireUp::last_stage(Rank rank) {

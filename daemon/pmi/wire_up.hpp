@@ -33,9 +33,9 @@ class WireUp : private PmixJob {
   WireUp& operator=(const WireUp&) = delete;
   ~WireUp() override;
 
-  // The rank's end of its PMI socket, and the variables that lead it to PMIx.
+  // A rank's end of its PMI socket, and the variables that lead any rank to PMIx.
   os::Descriptor open_socket(Rank rank);
-  Environment variables_for(Rank rank) const;
+  Environment variables() const;
 
   // Where a rank that has exited had got to.
   Stage last_stage(Rank rank);

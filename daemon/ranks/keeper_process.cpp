@@ -25,9 +25,13 @@ class Service {
                                    {signals_.get(), POLLIN, 0},
                                    {unsent_.empty() ? -1 : ends_.reports, POLLOUT, 0}}};
       ::poll(ready.data(), ready.size(), -1);
-      if (ready[0].revents != 0 && !obey()) return;
-      if (ready[1].revents != 0) reap();
-      flush();
+      // Orders first, so that the daemon is woken once for a batch of them.
+      if (ready[0].revents != 0) {
+        if (!obey()) return;
+      } else {
+        if (ready[1].revents != 0) reap();
+        flush();
+      }
     }
   }
 

@@ -11,7 +11,7 @@ namespace bugle::ranks {
 namespace {
 
 // Enough to keep the keeper busy, and few enough that a failure stops the launch early.
-constexpr std::uint32_t max_starting = 8;
+constexpr std::uint32_t max_starting = 32;
 
 constexpr std::chrono::seconds straggler_grace{2};
 
@@ -52,7 +52,7 @@ LocalJob::LocalJob(const Services& services, Share share)
   start_more();
 }
 
-const Program& LocalJob::program_for(Rank rank) {
+Program& LocalJob::program_for(Rank rank) {
   const auto number = share_.app_of(rank);
   if (const auto known = programs_.find(number); known != programs_.end()) return known->second;
   const auto& app = share_.job().programs.apps[number];
@@ -61,6 +61,8 @@ const Program& LocalJob::program_for(Rank rank) {
     report(wire::Note{
         id_, fmt::format("there is no {}, so the ranks start in {}", app.folder, program.folder)});
   }
+  for (auto& [name, value] : wire_up_.variables()) program.environment[name] = value;
+  program.environment["PMI_FD"] = std::to_string(services_.keeper.pmi_fd());
   program.environment["PWD"] = program.folder;
   add_program_variables(program.environment, share_, number, services_.keeper.session(),
                         services_.survey.libraries.at(number));
@@ -83,13 +85,11 @@ void LocalJob::start_more() {
 
 void LocalJob::start(std::uint32_t local_rank) {
   const auto rank = share_.ranks()[local_rank];
-  const auto& program = program_for(rank);
-  auto environment = wire_up_.variables_for(rank);
-  environment.insert(program.environment.begin(), program.environment.end());
-  add_rank_variables(environment, share_, local_rank, services_.keeper.pmi_fd());
+  auto& program = program_for(rank);
+  const auto environment = program.environment_with(rank_variables(share_, local_rank));
 
-  Order order{{program.path, program.argv, os::as_entries(environment), program.folder,
-               share_.job().heritage, share_.layout().seats.at(local_rank).cpus,
+  Order order{{program.path, program.argv, environment, program.folder, share_.job().heritage,
+               share_.layout().seats.at(local_rank).cpus,
                share_.job().input == InputMode::terminal ? ::getpgrp() : 0},
               streams_.open(rank)};
   order.descriptors.back() = wire_up_.open_socket(rank);

@@ -40,7 +40,7 @@ class LocalJob {
 
  private:
   void start_more();
-  const Program& program_for(Rank rank);
+  Program& program_for(Rank rank);
   void start(std::uint32_t local_rank);
   void on_spawned(Rank rank, const os::Spawned& spawned);
   void on_first_joined(Rank rank);

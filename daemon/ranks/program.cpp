@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -36,6 +37,20 @@ std::string choose_folder(const App& app, const Environment& login) {
 }
 
 }  // namespace
+
+std::string Program::environment_with(const Environment& own) {
+  const auto is_named = [](const std::string& name, const auto& entry) {
+    return name == entry.first;
+  };
+  if (common_block.empty() ||
+      !std::equal(overridden.begin(), overridden.end(), own.begin(), own.end(), is_named)) {
+    auto common = environment;
+    overridden.clear();
+    for (const auto& [name, value] : own) common.erase(overridden.emplace_back(name));
+    common_block = os::as_block(common);
+  }
+  return common_block + os::as_block(own);
+}
 
 Program locate(const Programs& programs, const App& app, const Environment& login) {
   Program program{"", app.argv, choose_folder(app, login), user_environment(programs, app, login)};

@@ -15,6 +15,12 @@ struct Program {
   std::vector<std::string> argv;
   std::string folder;
   Environment environment;
+
+  // The block for one rank, in which `own` overrides the program's. The common part is made once.
+  std::string environment_with(const Environment& own);
+
+  std::string common_block;
+  std::vector<std::string> overridden;  // the names that common_block leaves out
 };
 
 // Searches as a shell would, then in the program's folder as Open MPI does. Throws an Error with

@@ -84,18 +84,17 @@ void add_program_variables(Environment& environment, const Share& share, std::ui
   set_all(environment, {"OMPI_UNIVERSE_SIZE"}, share.job().universe_size);
 }
 
-void add_rank_variables(Environment& environment, const Share& share, std::uint32_t local_rank,
-                        int pmi_fd) {
-  set_all(environment, {"BUGLE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"},
+Environment rank_variables(const Share& share, std::uint32_t local_rank) {
+  const auto& seat = share.layout().seats.at(local_rank);
+  auto environment = seat.variables;
+  set_all(environment, {"BUGLE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"},
           share.ranks()[local_rank]);
   set_all(environment,
           {"BUGLE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK",
            "MPI_LOCALRANKID"},
           local_rank);
-  set_all(environment, {"PMI_FD"}, pmi_fd);
-  const auto& seat = share.layout().seats.at(local_rank);
   if (!seat.cpus.empty()) environment["OMPI_MCA_orte_bound_at_launch"] = "1";
-  for (const auto& [name, value] : seat.variables) environment[name] = value;
+  return environment;
 }
 
 }  // namespace bugle::ranks

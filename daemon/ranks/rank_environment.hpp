@@ -11,8 +11,7 @@ namespace bugle::ranks {
 void add_program_variables(Environment& environment, const Share& share, std::uint32_t app,
                            const Session& session, const LibraryFiles& library);
 
-// Adds who one rank is, in Bugle's, Open MPI's and Hydra's words.
-void add_rank_variables(Environment& environment, const Share& share, std::uint32_t local_rank,
-                        int pmi_fd);
+// Who one rank is, in the words of Bugle, Open MPI, Hydra and PMIx, and what its seat gives it.
+Environment rank_variables(const Share& share, std::uint32_t local_rank);
 
 }  // namespace bugle::ranks

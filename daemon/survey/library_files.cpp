@@ -68,7 +68,7 @@ bool configures_ucx_memory(const fs::path& file) {
   if (!is_there(file)) return false;
   const auto lines = text::read_lines(file, "UCX file");
   return std::any_of(lines.begin(), lines.end(), [](const text::Line& line) {
-    return line.text.starts_with("UCX_MEM_") || line.text.starts_with("UCX_RCACHE_");
+    return line.text.starts_with("UCX_MEM_") || line.text.starts_with("UCX_RCACHE_ENABLE");
   });
 }
 

@@ -54,7 +54,7 @@ void Surveyor::ask_next() {
   // If this fails the pipe stays empty, and an unknown library gets no hints.
   os::spawn({loader,
              {loader, "--list", program.path},
-             {"LD_LIBRARY_PATH=" + path},
+             os::as_block({{"LD_LIBRARY_PATH", path}}),
              program.folder,
              heritage_},
             {{pipe.writer.get(), STDOUT_FILENO}, {null.get(), STDERR_FILENO}});

@@ -48,7 +48,7 @@ std::optional<OpenMpiSettings> common_open_mpi_settings(const Evidence& evidence
 // wait 50 ms for each patch.
 bool ucx_needs_memory_events(const Evidence& evidence, const Hardware& hardware) {
   if (hardware.fabric || hardware.accelerator || hardware.kernel_copy) return true;
-  if (user_sets(evidence, "UCX_MEM_") || user_sets(evidence, "UCX_RCACHE_")) return true;
+  if (user_sets(evidence, "UCX_MEM_") || user_sets(evidence, "UCX_RCACHE_ENABLE")) return true;
   for (const auto& library : evidence.libraries) {
     if (library.ucx_memory_is_configured) return true;
     if (library.open_mpi && asks_for_ucx(*library.open_mpi)) return true;

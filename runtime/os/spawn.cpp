@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "runtime/text/words.hpp"
@@ -28,6 +29,7 @@ struct Child {
   std::vector<char*> environment;
   std::vector<cpu_set_t> cpus;
   pid_t parent;
+  const Heritage& parents_heritage;
   Spawned result;
 };
 
@@ -35,6 +37,15 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (const auto& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<char*> pointers_into(const std::string& block) {
+  std::vector<char*> pointers;
+  for (std::size_t at = 0; at < block.size(); at += std::strlen(&block[at]) + 1) {
+    pointers.push_back(const_cast<char*>(&block[at]));
+  }
   pointers.push_back(nullptr);
   return pointers;
 }
@@ -54,15 +65,18 @@ void set_soft_limit(Resource resource, std::uint64_t wanted) {
   ::setrlimit(resource, &limit);
 }
 
-void adopt(const Heritage& heritage) {
-  ::umask(heritage.umask);
-  set_soft_limit(RLIMIT_STACK, heritage.stack_limit);
-  set_soft_limit(RLIMIT_CORE, heritage.core_limit);
+// Only what differs from `own`: each call is paid for once a rank.
+void adopt(const Heritage& heritage, const Heritage& own) {
+  if (heritage.umask != own.umask) ::umask(heritage.umask);
+  if (heritage.stack_limit != own.stack_limit) set_soft_limit(RLIMIT_STACK, heritage.stack_limit);
+  if (heritage.core_limit != own.core_limit) set_soft_limit(RLIMIT_CORE, heritage.core_limit);
   sigset_t blocked;
   ::sigemptyset(&blocked);
   for (int signal = 1; signal <= signal_count; ++signal) {
     const auto bit = mask_of({signal});
-    ::signal(signal, (heritage.ignored_signals & bit) != 0 ? SIG_IGN : SIG_DFL);
+    if (((heritage.ignored_signals ^ own.ignored_signals) & bit) != 0) {
+      ::signal(signal, (heritage.ignored_signals & bit) != 0 ? SIG_IGN : SIG_DFL);
+    }
     if ((heritage.blocked_signals & bit) != 0) ::sigaddset(&blocked, signal);
   }
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
@@ -84,7 +98,7 @@ SpawnStep become(Child& child) {
       ::sched_setaffinity(0, child.cpus.size() * sizeof(cpu_set_t), child.cpus.data()) != 0) {
     return SpawnStep::bind;
   }
-  adopt(command.heritage);
+  adopt(command.heritage, child.parents_heritage);
   ::execve(command.path.c_str(), child.argv.data(), child.environment.data());
   return SpawnStep::exec;
 }
@@ -100,12 +114,14 @@ int run_child(void* argument) {
 
 // posix_spawn cannot set affinity, limits or the parent-death signal, and fork copies page tables.
 Spawned spawn(const Command& command, const std::vector<Redirection>& redirections) {
+  static const Heritage heritage = own_heritage();  // begin_process makes the last changes to it
   Child child{command,
               redirections,
               pointers_to(command.argv),
-              pointers_to(command.environment),
+              pointers_into(command.environment),
               as_mask(command.cpus),
               ::getpid(),
+              heritage,
               {}};
   alignas(16) std::array<char, 64 << 10> stack;
   const pid_t pid =
@@ -136,11 +152,12 @@ Heritage own_heritage() {
   return heritage;
 }
 
-std::vector<std::string> as_entries(const Environment& environment) {
-  std::vector<std::string> entries;
-  entries.reserve(environment.size());
-  for (const auto& [name, value] : environment) entries.emplace_back(name + '=').append(value);
-  return entries;
+std::string as_block(const Environment& environment) {
+  std::string block;
+  for (const auto& [name, value] : environment) {
+    block.append(name).append(1, '=').append(value.c_str()).append(1, '\0');
+  }
+  return block;
 }
 
 std::string find_program(const std::string& name, const std::string& search_path,

@@ -15,8 +15,8 @@ namespace bugle::os {
 struct Command {
   std::string path;
   std::vector<std::string> argv;
-  std::vector<std::string> environment;  // NAME=value
-  std::string folder;                    // empty: the caller's
+  std::string environment;  // from as_block
+  std::string folder;       // empty: the caller's
   Heritage heritage;
   CpuSet cpus;              // empty: the caller's
   pid_t process_group = 0;  // 0: a new one
@@ -41,7 +41,8 @@ Spawned spawn(const Command& command, const std::vector<Redirection>& redirectio
 
 Heritage own_heritage();
 
-std::vector<std::string> as_entries(const Environment& environment);
+// NAME=value entries, each ended by a NUL, so that two blocks join into one.
+std::string as_block(const Environment& environment);
 
 // Searches like a shell in `folder`. An executable file if there is one, else any file of that
 // name, else an empty string.

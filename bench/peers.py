@@ -54,8 +54,7 @@ OMPI5 = Library("ompi5", "PRRTE", PEERS / "ompi5/bin/mpicc", PEERS / "ompi5/bin/
                 launcher_options=("--oversubscribe",), testbed_environment=YIELD)
 MPICH4 = Library("mpich4", "Hydra 4", Path("/usr/bin/mpicc.mpich"), Path("/usr/bin/mpiexec.hydra"))
 MPICH5 = Library("mpich5", "Hydra 5", PEERS / "mpich5/bin/mpicc", PEERS / "mpich5/bin/mpiexec",
-                 link_options=(f"-Wl,-rpath,{PEERS}/mpich5/lib",),
-                 testbed_environment={"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"})
+                 link_options=(f"-Wl,-rpath,{PEERS}/mpich5/lib",))
 
 LIBRARIES = {library.name: library for library in (OMPI4, OMPI5, MPICH4, MPICH5)}
 # Debian's MPICH 4.0 hangs in MPI_Finalize across hosts, under any launcher.

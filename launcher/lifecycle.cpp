@@ -19,11 +19,11 @@ constexpr action::Terminate after_failure{SIGTERM, 2s};
 constexpr action::Terminate at_once{SIGKILL, 0ms};
 
 // Beyond the grace: for killed ranks to give back their memory, and for the news to arrive.
-constexpr auto time_to_answer = 20s;
+constexpr std::chrono::milliseconds time_to_answer = 20s;
 
 // The hosts behind a lost one will never answer, so the wait is short.
 constexpr action::Terminate after_loss{SIGTERM, 500ms};
-constexpr auto wait_after_loss = 1s;
+constexpr std::chrono::milliseconds short_time_to_answer = 700ms;
 
 int status_of(const wire::RankFailed& failure) {
   if (failure.cause == wire::Cause::signalled) return status::by_signal(failure.code);
@@ -76,11 +76,7 @@ Actions Lifecycle::on(DaemonId daemon, const wire::RankFailed& failure) {
     abort_message_ = std::move(message);
     return end(status_of(failure), "", after_failure);
   }
-  if (!is_abort && abort_message_) {
-    abort_message_.reset();
-    status_ = status_of(failure);
-    return {action::Say{std::move(message)}};
-  }
+  if (!is_abort && abort_message_) return shift_blame(status_of(failure), std::move(message));
   return end(status_of(failure), std::move(message), after_failure);
 }
 
@@ -113,13 +109,18 @@ Actions Lifecycle::on(DaemonId daemon, const wire::HostFinished& finished) {
 }
 
 Actions Lifecycle::on(DaemonId /*daemon*/, const wire::Lost& lost) {
-  if (finished_ || std::exchange(host_lost_, true)) return {};
+  if (finished_) return {};
   running_.erase(lost.daemon);
-  if (ending() && running_.empty()) return finish();
-  if (ending()) return {};
-  auto actions = end(status::runtime_failure,
-                     fmt::format("host {}: {}", names_.at(lost.daemon), lost.reason), after_loss);
-  if (!finished_) actions.back() = action::SetDeadline{wait_after_loss};
+  const bool is_first = !std::exchange(host_lost_, true);
+  auto message = fmt::format("host {}: {}", names_.at(lost.daemon), lost.reason);
+  if (!ending()) return end(status::runtime_failure, std::move(message), after_loss);
+  auto actions =
+      abort_message_ ? shift_blame(status::runtime_failure, std::move(message)) : Actions{};
+  if (running_.empty()) {
+    for (auto& action : finish()) actions.push_back(std::move(action));
+  } else if (is_first) {
+    actions.emplace_back(deadline());
+  }
   return actions;
 }
 
@@ -139,8 +140,10 @@ Actions Lifecycle::on_timeout(std::chrono::seconds limit) {
 // A reader that has seen enough, such as head, ends the job as it would any program.
 Actions Lifecycle::on_output_error(int error, const std::string& destination) {
   if (error == EPIPE) return end(status::by_signal(SIGPIPE), "", after_failure);
-  return end(status::runtime_failure,
-             fmt::format("cannot write to {}: {}", destination, os::explain(error)), after_failure);
+  auto message = fmt::format("cannot write to {}: {}", destination, os::explain(error));
+  // MPI_Abort(0) is no failure, but lost output is.
+  if (status_ == 0) return shift_blame(status::runtime_failure, std::move(message));
+  return end(status::runtime_failure, std::move(message), after_failure);
 }
 
 Actions Lifecycle::on_deadline() {
@@ -167,10 +170,21 @@ Actions Lifecycle::end(int status, std::string message, action::Terminate how) {
   return actions;
 }
 
+Actions Lifecycle::shift_blame(int status, std::string message) {
+  abort_message_.reset();
+  status_ = status;
+  return {action::Say{std::move(message)}};
+}
+
 Actions Lifecycle::terminate(action::Terminate how) {
   if (running_.empty()) return finish();
-  const auto wait = how.signal == SIGKILL ? wait_after_loss : how.grace + time_to_answer;
-  return {how, action::SetDeadline{wait}};
+  terminated_ = how;
+  return {how, deadline()};
+}
+
+action::SetDeadline Lifecycle::deadline() const {
+  const bool is_hurried = host_lost_ || terminated_.signal == SIGKILL;
+  return {terminated_.grace + (is_hurried ? short_time_to_answer : time_to_answer)};
 }
 
 Actions Lifecycle::finish() {

@@ -65,13 +65,16 @@ class Lifecycle {
  private:
   Actions end(int status, std::string message, action::Terminate how);
   Actions end_for_absence();
+  Actions shift_blame(int status, std::string message);
   Actions terminate(action::Terminate how);
+  action::SetDeadline deadline() const;
   Actions finish();
 
   std::vector<std::string> names_;
   std::chrono::milliseconds grace_;
   std::set<DaemonId> running_;
   std::optional<int> status_;
+  action::Terminate terminated_{};
   std::optional<std::string> abort_message_;
   std::optional<Rank> joined_;
   std::optional<std::pair<Rank, DaemonId>> absent_;

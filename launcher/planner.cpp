@@ -93,6 +93,7 @@ Plan Planner::plan(const RollCall& roll_call) const {
 Environment Planner::choose_hints(const Placement& placement, const RollCall& roll_call) const {
   hints::Evidence evidence;
   auto host = placement.host_of_rank.begin();
+  evidence.on_one_host = std::equal(host + 1, placement.host_of_rank.end(), host);
   for (std::size_t app = 0; app < programs_.apps.size(); ++app) {
     evidence.environments.push_back(user_environment(programs_, programs_.apps[app], {}));
     std::vector<bool> seen(allocation_.hosts.size());

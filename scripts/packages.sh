@@ -5,7 +5,8 @@ build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwlo
   libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev)
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
-test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest)
+test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
+  tcsh)
 bench_packages=("${job_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
   lammps lammps-examples gdb)

@@ -117,7 +117,7 @@ void serve_pmi1(const Client& client, std::string_view line) {
   for (const auto& [name, handler] : handlers) {
     if (name == command) return handler(client, request);
   }
-  throw runtime_failure("unknown PMI-1 request '{:.60}'", line);
+  throw runtime_failure("unknown PMI-1 request '{:.60}'", line.substr(0, line.find('\n')));
 }
 
 }  // namespace bugle::pmi

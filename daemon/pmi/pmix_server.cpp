@@ -46,6 +46,10 @@ void prepare_environment() {
   }
   ::setenv("PMIX_MCA_gds", "hash", 1);  // the one store that every client version can read
   ::setenv("PMIX_MCA_psec", "native", 1);
+  // Plugins that take time to load. Compressing a fence also takes longer than sending it.
+  ::setenv("PMIX_MCA_prm", "^slurm", 1);
+  ::setenv("PMIX_MCA_pcompress", "^zlib,zlibng", 1);
+  ::setenv("PMIX_MCA_pcompress_base_silence_warning", "1", 1);
 }
 
 }  // namespace

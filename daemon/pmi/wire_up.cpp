@@ -111,15 +111,21 @@ void WireUp::on_keys(const wire::Keys& keys) {
   if (const auto waiting = awaiting_keys_.extract(keys.rank)) waiting.mapped()(keys.bytes);
 }
 
+const std::string& WireUp::topology_file() {
+  if (!topology_file_) {
+    const auto path = folder_ + "/topology.xml";
+    topology_file_ = write_file(path, services_.hwloc.to_xml()) ? path : "";
+  }
+  return *topology_file_;
+}
+
 // Made on first use: most jobs never ask. MPICH manages without either.
 std::optional<std::string> WireUp::attribute(const std::string& key) {
-  if (key != "PMI_process_mapping" && key != "PMI_hwloc_xmlfile") return std::nullopt;
-  const auto [entry, is_new] = attributes_.try_emplace(key);
-  auto& value = entry->second;
-  if (is_new && key == "PMI_process_mapping") {
-    value = process_mapping(share_.host_of_rank());
-  } else if (is_new && write_file(folder_ + "/topology.xml", services_.hwloc.to_xml())) {
-    value = folder_ + "/topology.xml";
+  std::string value;
+  if (key == "PMI_hwloc_xmlfile") value = topology_file();
+  if (key == "PMI_process_mapping") {
+    if (!process_mapping_) process_mapping_ = process_mapping(share_.host_of_rank());
+    value = *process_mapping_;
   }
   // MPICH reads the whole reply into 1024 bytes.
   constexpr std::size_t room_for_reply = 64;

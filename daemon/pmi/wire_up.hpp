@@ -37,6 +37,9 @@ class WireUp : private PmixJob {
   os::Descriptor open_socket(Rank rank);
   Environment variables() const;
 
+  // This host's topology as XML, written on first use. Empty if it cannot be.
+  const std::string& topology_file();
+
   // Where a rank that has exited had got to.
   Stage last_stage(Rank rank);
 
@@ -65,7 +68,8 @@ class WireUp : private PmixJob {
   std::map<Rank, Stage> stages_;
   std::map<std::string, std::uint64_t> gathers_;  // how many of each kind so far
   std::multimap<Rank, Reply> awaiting_keys_;
-  std::map<std::string, std::string> attributes_;
+  std::optional<std::string> topology_file_;
+  std::optional<std::string> process_mapping_;
 };
 
 }  // namespace bugle::pmi

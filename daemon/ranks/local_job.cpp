@@ -64,8 +64,10 @@ Program& LocalJob::program_for(Rank rank) {
   for (auto& [name, value] : wire_up_.variables()) program.environment[name] = value;
   program.environment["PMI_FD"] = std::to_string(services_.keeper.pmi_fd());
   program.environment["PWD"] = program.folder;
-  add_program_variables(program.environment, share_, number, services_.keeper.session(),
-                        services_.survey.libraries.at(number));
+  const auto& library = services_.survey.libraries.at(number);
+  add_program_variables(program.environment, share_, number,
+                        {services_.keeper.session(), library,
+                         library.is_mpich_on_hwloc2 ? wire_up_.topology_file() : ""});
   return programs_[number] = std::move(program);
 }
 

@@ -22,6 +22,11 @@ Environment defaults_for(const Share& share, const Session& session) {
       {"OMPI_MCA_orte_precondition_transports", share.job().transport_key},
       {"OMPI_MCA_mpi_oversubscribe", share.layout().oversubscribed ? "1" : "0"},
   };
+  if (share.layout().oversubscribed) {
+    // MPICH 5 then naps when it has polled in vain, and lets the rank that it awaits have the CPU.
+    defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1";
+    defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "64";
+  }
   if (!session.shared_memory.empty()) {
     // There the keeper removes what a killed rank leaves.
     for (const auto* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"}) {
@@ -63,17 +68,20 @@ void set_all(Environment& environment, std::initializer_list<const char*> names,
 }  // namespace
 
 void add_program_variables(Environment& environment, const Share& share, std::uint32_t app,
-                           const Session& session, const LibraryFiles& library) {
-  auto additions = defaults_for(share, session);
+                           const HostFacts& host) {
+  auto additions = defaults_for(share, host.session);
+  if (!host.topology_file.empty() && !has_prefix(environment, "HWLOC_")) {
+    additions.insert({{"HWLOC_XMLFILE", host.topology_file}, {"HWLOC_THISSYSTEM", "1"}});
+  }
   std::erase_if(additions,
-                [&](const auto& entry) { return is_set_in_files(entry.first, library); });
+                [&](const auto& entry) { return is_set_in_files(entry.first, host.library); });
   additions.insert(share.job().hints.begin(), share.job().hints.end());
   std::string added = "OMPI_MCA_schizo,OMPI_MCA_orte_bound_at_launch";
   for (const auto& entry : additions) {
     if (environment.insert(entry).second) added += ',' + entry.first;
   }
   environment[std::string(added_variables)] = added;
-  environment["BUGLE_SESSION"] = session.folder;
+  environment["BUGLE_SESSION"] = host.session.folder;
   // Open MPI 4's other personalities take a rank that they did not start for a job of its own.
   environment["OMPI_MCA_schizo"] = "^orte,slurm,flux,jsm,alps,moab";
 

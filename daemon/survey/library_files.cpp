@@ -29,7 +29,9 @@ std::optional<fs::path> prefix_of(std::string_view library, std::string_view dep
     const std::string path =
         fs::canonical(line.text.substr(start + 3, line.text.rfind(" (") - start - 3), unreadable)
             .parent_path();
-    return path.substr(0, path.rfind("/lib"));
+    if (path.empty()) return std::nullopt;
+    const auto prefix = path.substr(0, path.rfind("/lib"));
+    return prefix.empty() ? "/usr" : prefix;
   }
   return std::nullopt;
 }
@@ -80,6 +82,9 @@ LibraryFiles read_library_files(const ranks::Program& program, std::string_view 
   if (const auto prefix = prefix_of("libopen-pal", dependencies)) {
     files.open_mpi = read_open_mpi(*prefix, environment);
   }
+  files.is_mpich_on_hwloc2 =
+      prefix_of("libhwloc.so.15", dependencies) &&
+      (prefix_of("libmpich.so", dependencies) || prefix_of("libmpi.so.12", dependencies));
   const auto ucx_prefix = prefix_of("libucs", dependencies).value_or("/");
   for (const auto& folder : std::initializer_list<fs::path>{
            "/etc/ucx", ucx_prefix / "etc/ucx", ucx_prefix / "etc", program.folder,

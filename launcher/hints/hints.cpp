@@ -24,11 +24,9 @@ Hardware anywhere(const std::vector<Hardware>& hosts) {
 }
 
 bool user_sets(const Evidence& evidence, std::string_view prefix) {
-  return std::any_of(evidence.environments.begin(), evidence.environments.end(),
-                     [&](const Environment& environment) {
-                       const auto next = environment.lower_bound(prefix);
-                       return next != environment.end() && next->first.starts_with(prefix);
-                     });
+  return std::any_of(
+      evidence.environments.begin(), evidence.environments.end(),
+      [&](const Environment& environment) { return has_prefix(environment, prefix); });
 }
 
 // One hint must be right for every rank, so all must have been told the same.
@@ -38,10 +36,12 @@ std::optional<OpenMpiSettings> common_open_mpi_settings(const Evidence& evidence
   for (const auto& library : evidence.libraries) {
     if (!library.open_mpi || library.open_mpi != files) return std::nullopt;
   }
+  Environment any_program;
   for (const auto& environment : evidence.environments) {
+    any_program.insert(environment.begin(), environment.end());
     if (open_mpi_variables(environment) != variables) return std::nullopt;
   }
-  return OpenMpiSettings{*files, variables};
+  return OpenMpiSettings{*files, variables, any_program, evidence.on_one_host};
 }
 
 // UCX patches the memory calls to keep a cache of pages pinned for devices, and recent versions
@@ -51,11 +51,12 @@ bool ucx_needs_memory_events(const Evidence& evidence, const Hardware& hardware)
   if (user_sets(evidence, "UCX_MEM_") || user_sets(evidence, "UCX_RCACHE_ENABLE")) return true;
   for (const auto& library : evidence.libraries) {
     if (library.ucx_memory_is_configured) return true;
-    if (library.open_mpi && asks_for_ucx(*library.open_mpi)) return true;
+    if (library.open_mpi && asks_for_ucx(*library.open_mpi, evidence.on_one_host)) return true;
   }
-  return std::any_of(
-      evidence.environments.begin(), evidence.environments.end(),
-      [](const auto& variables) { return asks_for_ucx(open_mpi_variables(variables)); });
+  return std::any_of(evidence.environments.begin(), evidence.environments.end(),
+                     [&](const auto& variables) {
+                       return asks_for_ucx(open_mpi_variables(variables), evidence.on_one_host);
+                     });
 }
 
 }  // namespace

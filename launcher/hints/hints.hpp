@@ -13,6 +13,7 @@ struct Evidence {
   std::vector<Hardware> hardware;
   std::vector<LibraryFiles> libraries;
   std::vector<Environment> environments;  // the user's, for each program
+  bool on_one_host = false;
 };
 
 // Variables, for every rank of the job, that stop its MPI library probing for hardware that no

@@ -19,6 +19,7 @@ constexpr std::string_view variable_prefix = "OMPI_MCA_";
 struct Family {
   std::vector<std::pair<std::string, std::string>> members;  // framework, component
   bool (*could_use)(const Hardware&);
+  bool (*is_tuned)(const Environment&) = [](const Environment&) { return false; };
 };
 
 bool has_fabric(const Hardware& hardware) { return hardware.fabric; }
@@ -26,14 +27,24 @@ bool has_any_device(const Hardware& hardware) {
   return hardware.fabric || hardware.accelerator || hardware.kernel_copy;
 }
 
+bool is_ucx_tuned(const Environment& environment) {
+  return environment.contains("UCX_TLS") || environment.contains("UCX_NET_DEVICES");
+}
+
+// Open MPI passes over the tcp provider by itself, so that one is meant for another library.
+bool is_libfabric_tuned(const Environment& environment) {
+  return environment.contains("FI_PROVIDER") && value_of(environment, "FI_PROVIDER") != "tcp";
+}
+
 Family ucx() {
   return {{{"pml", "ucx"}, {"osc", "ucx"}, {"btl", "uct"}, {"coll", "ucc"}, {"coll", "hcoll"}},
-          has_any_device};
+          has_any_device,
+          is_ucx_tuned};
 }
 
 std::vector<Family> families() {
   return {ucx(),
-          {{{"mtl", "ofi"}, {"btl", "ofi"}}, has_any_device},
+          {{{"mtl", "ofi"}, {"btl", "ofi"}}, has_any_device, is_libfabric_tuned},
           {{{"btl", "openib"}, {"btl", "usnic"}}, has_fabric},
           {{{"mtl", "psm"}}, [](const Hardware& hardware) { return hardware.true_scale; }},
           {{{"mtl", "psm2"}}, [](const Hardware& hardware) { return hardware.omni_path; }}};
@@ -58,20 +69,24 @@ bool is_asked_for(const Family& family, const Environment& parameters) {
   for (const auto& [framework, component] : family.members) {
     const Selection selection(value_of(parameters, framework));
     if (selection.allows_only && selection.lists(component)) return true;
-    for (const auto& prefix :
-         {fmt::format("{}_{}_", framework, component), fmt::format("opal_common_{}_", component)}) {
-      const auto next = parameters.lower_bound(prefix);
-      if (next != parameters.end() && next->first.starts_with(prefix)) return true;
+    if (has_prefix(parameters, fmt::format("{}_{}_", framework, component)) ||
+        has_prefix(parameters, fmt::format("opal_common_{}_", component))) {
+      return true;
     }
   }
   return false;
 }
 
 // Without ob1 over TCP, what we would exclude may be all that is left.
-bool has_plain_path(const Environment& parameters) {
+bool has_plain_path(const Environment& parameters, bool on_one_host) {
   const Selection btl(value_of(parameters, "btl"));
   return Selection(value_of(parameters, "pml")).permits("ob1") &&
-         (btl.allows_only || btl.permits("tcp"));
+         (btl.permits("tcp") || (on_one_host && (btl.permits("vader") || btl.permits("sm"))));
+}
+
+// Open MPI 4 has pt2pt for one-sided operations over TCP, and Open MPI 5 has rdma.
+bool is_last_one_sided(const std::string& framework, const Selection& selection) {
+  return framework == "osc" && (selection.lists("pt2pt") || selection.lists("rdma"));
 }
 
 bool names_other_files(const Environment& parameters) {
@@ -90,22 +105,25 @@ Environment open_mpi_variables(const Environment& environment) {
   return parameters;
 }
 
-bool asks_for_ucx(const Environment& parameters) {
-  return is_asked_for(ucx(), parameters) || !has_plain_path(parameters);
+bool asks_for_ucx(const Environment& parameters, bool on_one_host) {
+  return is_asked_for(ucx(), parameters) || !has_plain_path(parameters, on_one_host);
 }
 
 Environment open_mpi_exclusions(const OpenMpiSettings& settings, const Hardware& hardware) {
   auto parameters = settings.from_variables;
   parameters.insert(settings.from_files.begin(), settings.from_files.end());
-  if (names_other_files(parameters) || !has_plain_path(parameters)) return {};
+  if (names_other_files(parameters) || !has_plain_path(parameters, settings.on_one_host)) return {};
 
   Environment hints;
   for (const auto& family : families()) {
-    if (family.could_use(hardware) || is_asked_for(family, parameters)) continue;
+    if (family.could_use(hardware) || family.is_tuned(settings.environment) ||
+        is_asked_for(family, parameters)) {
+      continue;
+    }
     for (const auto& [framework, component] : family.members) {
       Selection selection(value_of(parameters, framework));
       if (settings.from_variables.contains(framework) || selection.allows_only ||
-          selection.lists(component)) {
+          selection.lists(component) || is_last_one_sided(framework, selection)) {
         continue;
       }
       selection.names.push_back(component);

@@ -9,12 +9,14 @@ namespace bugle::hints {
 struct OpenMpiSettings {
   Environment from_files;
   Environment from_variables;
+  Environment environment = {};  // the user's, for what UCX and libfabric are told directly
+  bool on_one_host = false;
 };
 
 // The OMPI_MCA_ variables, without that prefix.
 Environment open_mpi_variables(const Environment& environment);
 
-bool asks_for_ucx(const Environment& parameters);
+bool asks_for_ucx(const Environment& parameters, bool on_one_host);
 
 // OMPI_MCA_ variables that lengthen the files' exclusion lists. Exclusions suit every version,
 // since Open MPI does not mind an excluded component that it never had.

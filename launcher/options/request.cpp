@@ -54,7 +54,10 @@ void settle_hosts(Draft& draft) {
     if (draft.job_hosts.empty()) draft.job_hosts = program.request.hosts;
   }
   for (auto& program : draft.programs) {
-    if (program.request.hosts.empty()) program.request.hosts = draft.job_hosts;
+    auto& hosts = program.request.hosts;
+    const bool is_its_own = !hosts.empty();
+    if (!is_its_own) hosts = draft.job_hosts;
+    hosts.is_its_own = is_its_own;
   }
   const auto& settings = draft.request.settings;
   const auto file = settings.find("ras_hostlist_default_file");

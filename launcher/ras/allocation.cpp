@@ -96,7 +96,7 @@ struct Named {
 
 Named read_named(const std::vector<HostSources>& apps) {
   Named named;
-  for (const auto& [lists, files] : apps) {
+  for (const auto& [lists, files, is_its_own] : apps) {
     if (!named.files.contains(files)) named.files[files] = read_host_files(files);
     if (!named.lists.contains(lists)) named.lists[lists] = parse_host_lists(lists);
   }
@@ -122,10 +122,15 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
   Allocation allocation{.component = selected.name};
   const AppHosts pool = add_up(granted, roster);
   const auto pool_name = fmt::format("the allocation (ras {})", selected.name);
-  for (const auto& [lists, files] : apps) {
+  std::unordered_map<HostIndex, std::uint32_t> typed_slots;
+  for (const auto& [lists, files, is_its_own] : apps) {
+    AppHosts listed = add_up(named.lists.at(lists), roster);
+    for (auto& share : listed.shares) {
+      if (is_its_own && share.slots) share.slots = typed_slots[share.host] += *share.slots;
+    }
     AppHosts hosts = narrow(pool, pool_name, add_up(named.files.at(files), roster), roster);
     hosts = narrow(hosts, files.empty() ? pool_name : "the host file " + files.front(),
-                   add_up(named.lists.at(lists), roster), roster);
+                   std::move(listed), roster);
     allocation.apps.push_back(hosts.shares.empty() ? add_up(this_host, roster) : std::move(hosts));
   }
   roster.keep_used(allocation);

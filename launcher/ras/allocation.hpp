@@ -18,6 +18,7 @@ namespace bugle::ras {
 struct HostSources {
   std::vector<std::string> lists;  // "a:2,b,node[01-04]"
   std::vector<std::string> files;
+  bool is_its_own = false;  // typed for this program, so its lists' slots add to earlier programs'
 
   bool empty() const { return lists.empty() && files.empty(); }
 };

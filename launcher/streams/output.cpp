@@ -97,7 +97,7 @@ void Output::write(DaemonId source, wire::Output output) {
   const auto size = output.bytes.size();
   Weaver::Piece piece{output.rank,
                       expand_pattern(request_.line_prefix, values_for(output.rank, output.stream)),
-                      std::move(output.bytes)};
+                      std::move(output.bytes), output.stream};
   const auto& files = files_.at(index_of(output.stream));
   auto* standard = standard_.at(index_of(output.stream));
   if (!files.empty() && request_.copy_to_terminal) standard->add(piece);

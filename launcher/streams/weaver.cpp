@@ -54,11 +54,12 @@ void Weaver::release_all() {
 // Without prefixes the bytes stay exactly the ranks' own. With them, a line that is cut short is
 // ended, so that every line has its tag, and only at its start.
 void Weaver::write(Piece piece) {
+  const bool continues = in_line_ == piece.rank && line_stream_ == piece.stream;
   if (piece.bytes.empty()) {
-    if (in_line_ == piece.rank) line_may_go_on_ = false;
+    if (continues) line_may_go_on_ = false;
     return;
   }
-  const bool continues = in_line_ == piece.rank;
+  line_stream_ = piece.stream;
   if (!piece.prefix.empty() && in_line_ && !continues) emit_("\n");
   line_may_go_on_ = piece.bytes.back() != '\n';
   in_line_ = line_may_go_on_ ? std::optional(piece.rank) : std::nullopt;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/job/ids.hpp"
+#include "runtime/wire/messages.hpp"
 
 namespace bugle::streams {
 
@@ -19,6 +19,7 @@ class Weaver {
     Rank rank;
     std::string prefix;  // for the start of each line
     std::string bytes;   // empty: that stream has ended
+    wire::Stream stream = wire::Stream::out;
   };
 
   explicit Weaver(std::function<void(std::string)> emit) : emit_(std::move(emit)) {}
@@ -36,6 +37,7 @@ class Weaver {
 
   std::function<void(std::string)> emit_;
   std::optional<Rank> in_line_;  // whose line is unfinished
+  wire::Stream line_stream_ = wire::Stream::out;
   bool line_may_go_on_ = false;  // false once that rank's stream has ended
   std::map<Rank, std::deque<Piece>> held_;
   std::size_t held_bytes_ = 0;

@@ -35,6 +35,11 @@ std::string value_of(const Environment& environment, std::string_view name) {
   return found == environment.end() ? std::string() : found->second;
 }
 
+bool has_prefix(const Environment& environment, std::string_view prefix) {
+  const auto next = environment.lower_bound(prefix);
+  return next != environment.end() && next->first.starts_with(prefix);
+}
+
 bool belongs_to_login(std::string_view name) {
   return matches(name, {"HOSTNAME",
                         "HOST",

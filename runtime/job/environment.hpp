@@ -14,6 +14,9 @@ Environment read_environment(const char* const* entries);
 // The value, or an empty string.
 std::string value_of(const Environment& environment, std::string_view name);
 
+// Whether any name starts with `prefix`.
+bool has_prefix(const Environment& environment, std::string_view prefix);
+
 // Whether a variable describes one host or login, and so would mislead on another.
 bool belongs_to_login(std::string_view name);
 

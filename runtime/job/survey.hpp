@@ -20,6 +20,7 @@ struct Hardware {
 struct LibraryFiles {
   std::optional<Environment> open_mpi;  // only where it is Open MPI and all its files are known
   bool ucx_memory_is_configured = false;
+  bool is_mpich_on_hwloc2 = false;
   bool operator==(const LibraryFiles&) const = default;
 };
 

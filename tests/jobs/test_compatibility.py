@@ -65,10 +65,10 @@ def test_ortes_name_for_a_flat_launch(head):
 
 
 def test_an_orte_parameter_that_bugle_does_not_need_gets_a_note(local):
-    job = local.run("--mca", "orte_base_help_aggregate", 0, "-n", 1, "echo", "ran")
+    job = local.run("--mca", "orte_keep_fqdn_hostnames", 0, "-n", 1, "echo", "ran")
     assert (job.status, job.out) == (0, "ran\n")
     [note] = job.messages
-    assert "orte_base_help_aggregate" in note
+    assert "orte_keep_fqdn_hostnames" in note
 
 
 def test_the_librarys_parameters_reach_the_ranks(anywhere):

@@ -100,3 +100,9 @@ def test_no_login_to_this_host_by_any_of_its_names(head):
     job = head.run("--mca", "plm_ssh_agent", "/bin/false",
                    "-H", "node0,localhost,127.0.0.1,10.77.0.1,[::1]", WHERE)
     assert job.succeeds().lines == [f"{rank} node0 5" for rank in range(5)]
+
+
+def test_slots_typed_for_each_program_add_up(cluster):
+    plan = cluster.plan("-H", "node1:2", "-n", 2, "true", ":", "-H", "node1:2,node2:1", "true")
+    assert [(rank["app"], rank["host"]) for rank in plan["ranks"]] == [
+        (0, "node1"), (0, "node1"), (1, "node1"), (1, "node1"), (1, "node2")]

@@ -52,6 +52,20 @@ TEST(Hints, SkipEveryProbeWhereNoHostHasHardware) {
   EXPECT_THAT(choose(job({}), {}), Contains(Key("HWLOC_PLUGINS_BLACKLIST")));
 }
 
+TEST(Hints, LeaveWhatMayBeTheOnlyWayBetweenHosts) {
+  auto evidence = job({{"btl", "self,vader"}});
+  EXPECT_THAT(excluded(evidence), IsEmpty());
+  evidence.on_one_host = true;
+  EXPECT_THAT(excluded(evidence), Contains("mtl/ofi"));
+  EXPECT_THAT(excluded(job({{"osc", "^pt2pt"}})), Not(Contains("osc/ucx")));
+}
+
+TEST(Hints, LeaveALibraryThatTheUserTunesDirectly) {
+  EXPECT_THAT(excluded(job({}, {{"UCX_TLS", "tcp"}})), Not(Contains("pml/ucx")));
+  EXPECT_THAT(excluded(job({}, {{"FI_PROVIDER", "psm3"}})), Not(Contains("mtl/ofi")));
+  EXPECT_THAT(excluded(job({}, {{"FI_PROVIDER", "tcp"}})), Contains("mtl/ofi"));
+}
+
 TEST(Hints, AreTurnedOffByOneParameter) {
   EXPECT_THAT(choose(job({}), {{"hints", {"0", "test"}}}), IsEmpty());
 }

@@ -64,6 +64,32 @@ void expect_end(const Story& job, int status, const std::vector<std::string>& me
   EXPECT_EQ(job.said, messages);
 }
 
+TEST(Lifecycle, DoesNotWaitForHostsThatAreLostWhileTheJobEnds) {
+  Story job;
+  job.signal(SIGTERM);
+  job.lose(1);
+  EXPECT_LT(job.deadline, 31s);
+  job.lose(2);
+  job.finish({0});
+  expect_end(job, 143, {});
+}
+
+TEST(Lifecycle, BlamesALostHostForTheAbortThatItCaused) {
+  Story job;
+  job.fail(0, Cause::aborted, 15);
+  job.lose(1);
+  job.finish({0, 2});
+  expect_end(job, 125, {"host b: ssh ended"});
+}
+
+TEST(Lifecycle, DoesNotLetAnAbortWithZeroHideLostOutput) {
+  Story job;
+  job.fail(0, Cause::aborted, 0);
+  job.perform(job.lifecycle.on_output_error(ENOSPC, "log"));
+  job.finish();
+  expect_end(job, 125, {"cannot write to log: No space left on device"});
+}
+
 TEST(Lifecycle, SucceedsQuietlyOnceEveryHostWithRanksHasFinished) {
   Story job;
   job.hear(0, wire::RankJoined{});

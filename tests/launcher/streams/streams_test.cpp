@@ -34,6 +34,13 @@ TEST(Weaver, PassesOneRanksBytesAtOnceAndUnchanged) {
   EXPECT_EQ(loom.woven, "\0\xff\r\n\nName? "s);
 }
 
+TEST(Weaver, GivesEachOfOneRanksStreamsItsOwnTaggedLine) {
+  Loom loom(true);
+  loom.weaver.add({0, "<out>", "50%", wire::Stream::out});
+  loom.weaver.add({0, "<err>", "oops\n", wire::Stream::err});
+  EXPECT_EQ(loom.woven, "<out>50%\n<err>oops\n");
+}
+
 TEST(Weaver, HoldsOthersUntilALineEnds) {
   Loom loom(true);
   loom.add(0, "one\n\nha");

@@ -10,6 +10,8 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(routed)
+add_subdirectory(ess)
+add_subdirectory(library)
 add_subdirectory(daemon)
 add_subdirectory(launcher)
 

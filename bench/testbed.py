@@ -11,6 +11,7 @@ from typing import Iterator
 from bench.peers import ROOT
 
 SSHD = Path("/usr/sbin/sshd")
+SLURM = [Path("/usr/sbin", name) for name in ("munged", "slurmctld", "slurmd")]
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,16 @@ def can_start() -> bool:
     return os.geteuid() == 0 and subprocess.run(probe, capture_output=True).returncode == 0
 
 
+def has_slurm() -> bool:
+    return all(path.exists() for path in SLURM)
+
+
 @contextmanager
-def started(size: int) -> Iterator[Testbed]:
+def started(size: int, *options: str) -> Iterator[Testbed]:
     with tempfile.TemporaryDirectory(prefix="testbed.", dir="/tmp") as folder:
         testbed = Testbed(Path(folder) / "state", size)
         try:
-            testbed.call("up", str(size), *(["--ssh"] if SSHD.exists() else []))
+            testbed.call("up", str(size), *options, *(["--ssh"] if SSHD.exists() else []))
             yield testbed
         finally:
             testbed.call("down")

@@ -9,7 +9,7 @@ test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev 
   tcsh)
 bench_packages=("${job_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
-  lammps lammps-examples gdb)
+  lammps lammps-examples gdb slurmctld slurmd slurm-client munge libpmi0-dev)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev)
 
 as_root() {

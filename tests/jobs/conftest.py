@@ -7,7 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "job")
 
 from bench import peers, testbed as testbeds  # noqa: E402
-from harness import PROGRAMS, ROUTED, Site, need  # noqa: E402
+from harness import PROGRAMS, ROUTED, Site, SlurmSite, need  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,21 @@ def testbed():
     need("root", testbeds.can_start())
     with testbeds.started(12) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def slurm_testbed():
+    need("root", testbeds.can_start())
+    need("slurm", testbeds.has_slurm())
+    with testbeds.started(4, "--slurm") as started:
+        yield started
+
+
+@pytest.fixture
+def slurm(tmp_path, slurm_testbed):
+    """The head of an idle Slurm cluster: node1 to node4, with four CPUs each."""
+    with closing(SlurmSite(tmp_path, slurm_testbed)) as site:
+        yield site
 
 
 @pytest.fixture

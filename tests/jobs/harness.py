@@ -13,7 +13,7 @@ import pytest
 
 from bench import procfs
 from bench.peers import BUGLE
-from job import Job
+from job import Job, wait_until
 
 PROGRAMS = Path(__file__).parent / "programs"
 PROBE = [sys.executable, "-IS", PROGRAMS / "probe.py"]
@@ -100,10 +100,14 @@ class Site:
         job.close_input()
         return job.finish()
 
-    def shell(self, script, **settings):
-        job = self.spawn("bash", "-c", script, **settings)
+    def command(self, *argv, **settings):
+        """Run any command to its end, with no input."""
+        job = self.spawn(argv, **settings)
         job.close_input()
         return job.finish()
+
+    def shell(self, script, **settings):
+        return self.command("bash", "-c", script, **settings)
 
     def plan(self, *arguments, **settings):
         return json.loads(self.run("--dry-run", "--json", *arguments, **settings).succeeds().out)
@@ -160,3 +164,19 @@ class Site:
     def _job_done(self):
         if all(job.status is not None for job in self.jobs):
             self.assert_clean()
+
+
+class SlurmSite(Site):
+    """A shell from which srun, salloc and sbatch work."""
+
+    def ask(self, *argv):
+        """The output of one of Slurm's own commands, which may run beside a job."""
+        return self.testbed.call("exec", *flatten(argv))
+
+    def close(self):
+        self.ask("scancel", "--me")
+        super().close()
+        wait_until(self._is_idle, seconds=60)
+
+    def _is_idle(self):
+        return self.ask("sinfo", "--noheader", "--format=%t").split() == ["idle"]

@@ -110,6 +110,7 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
   const bool hosts_named = !std::ranges::all_of(apps, &HostSources::empty);
   const auto selected = framework.select(settings, {&environment, hosts_named});
   const Mentions granted = selected.module->grant();
+  const Terms terms = selected.module->terms();
   const Named named = read_named(apps);
   const Mentions this_host{{.host = {"localhost"}}};
 
@@ -117,9 +118,9 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
   for (const Readings* readings : {&named.files, &named.lists}) {
     for (const auto& reading : *readings) sources.push_back(&reading.second);
   }
-  const Roster roster(sources, resolve);
+  const Roster roster(sources, terms, resolve);
 
-  Allocation allocation{.component = selected.name};
+  Allocation allocation{.component = selected.name, .task_cpus = terms.task_cpus};
   const AppHosts pool = add_up(granted, roster);
   const auto pool_name = fmt::format("the allocation (ras {})", selected.name);
   std::unordered_map<HostIndex, std::uint32_t> typed_slots;
@@ -134,6 +135,10 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
     allocation.apps.push_back(hosts.shares.empty() ? add_up(this_host, roster) : std::move(hosts));
   }
   roster.keep_used(allocation);
+  if (terms.launcher_is_confined && allocation.this_host) {
+    allocation.hosts[*allocation.this_host].name = terms.this_host;
+    allocation.this_host.reset();
+  }
   if (allocation.hosts.size() > max_hosts) {
     throw bad_input("the programs have more hosts in all than the limit of {}", max_hosts);
   }

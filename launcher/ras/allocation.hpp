@@ -36,18 +36,26 @@ struct AppHosts {
   std::vector<HostIndex> sequence;  // one for each mention, as --map-by seq reads them
 };
 
+// In a scheduler's CPUs, which may be cores or hardware threads.
+struct TaskCpus {
+  std::uint32_t per_task = 1;
+  std::uint32_t per_host = 1;  // on the host with the most
+};
+
 struct Allocation {
   std::string component;
   std::vector<Host> hosts;
   std::vector<AppHosts> apps;
   std::optional<HostIndex> this_host;                           // it carries this host's own name
   std::map<std::string, HostIndex, std::less<>> index_by_name;  // every spelling, in lower case
+  std::optional<TaskCpus> task_cpus;
 };
 
 enum class Resolve : bool { no, yes };
 
 // Reads and checks every program's hosts. A host name stands for this host if it is its name or,
-// with Resolve::yes, resolves to one of its addresses.
+// with Resolve::yes, resolves to one of its addresses. A launcher that a scheduler has confined to
+// a part of this host's CPUs gets no `this_host`: it has to reach this host like any other.
 Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
                     const Environment& environment, Resolve resolve);
 

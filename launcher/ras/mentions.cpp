@@ -45,15 +45,6 @@ std::vector<std::string> split_words(std::string_view line) {
   return words;
 }
 
-std::uint32_t slot_count(std::string_view text, std::uint32_t least) {
-  const auto count = text::parse_count(text);
-  if (!count || *count < least || *count > max_ranks_per_host) {
-    throw bad_input("{:?} is not a count of slots from {} to {}", text.substr(0, 40), least,
-                    max_ranks_per_host);
-  }
-  return *count;
-}
-
 struct HostAndSlots {
   std::string_view host;
   std::optional<std::string_view> slots;
@@ -164,19 +155,41 @@ Mentions parse_host_lists(const std::vector<std::string>& lists) {
   return mentions;
 }
 
+std::uint32_t slot_count(std::string_view text, std::uint32_t least) {
+  const auto count = text::parse_count(text);
+  if (!count || *count < least || *count > max_ranks_per_host) {
+    throw bad_input("{:?} is not a count of slots from {} to {}", text.substr(0, 40), least,
+                    max_ranks_per_host);
+  }
+  return *count;
+}
+
+Mention granted_host(std::string_view name, std::string_view slots) {
+  return {.host = {expand_host_names(name, 1).front()}, .slots = slot_count(slots, 1)};
+}
+
+Mentions read_hosts(const std::string& path, ParseLine parse, Mentions mentions) {
+  const auto before = mentions.size();
+  for (const auto& line : text::read_lines(path, "host file")) {
+    try {
+      parse(line.text, mentions);
+    } catch (const Error& error) {
+      throw bad_input("{}:{}: {}", path, line.number, error.what());
+    }
+  }
+  if (mentions.size() == before) throw bad_input("the host file {} names no host", path);
+  return mentions;
+}
+
 Mentions read_host_files(const std::vector<std::string>& paths) {
   Mentions mentions;
-  for (const auto& path : paths) {
-    const auto before = mentions.size();
-    for (const auto& line : text::read_lines(path, "host file")) {
-      try {
-        parse_line(line.text, mentions);
-      } catch (const Error& error) {
-        throw bad_input("{}:{}: {}", path, line.number, error.what());
-      }
-    }
-    if (mentions.size() == before) throw bad_input("the host file {} names no host", path);
-  }
+  for (const auto& path : paths) mentions = read_hosts(path, parse_line, std::move(mentions));
+  return mentions;
+}
+
+Mentions read_slot_file(const std::string& path) {
+  Mentions mentions = read_hosts(path, parse_line);
+  for (auto& mention : mentions) mention.slots = mention.slots.value_or(1);
   return mentions;
 }
 

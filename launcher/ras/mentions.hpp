@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/job/host.hpp"
@@ -24,5 +25,17 @@ Mentions parse_host_lists(const std::vector<std::string>& lists);
 
 // Of Open MPI's and Hydra's host files. An Error gives the file and line.
 Mentions read_host_files(const std::vector<std::string>& paths);
+
+// Of a scheduler's file with a line for each slot.
+Mentions read_slot_file(const std::string& path);
+
+// Of a file in any format, after those given.
+using ParseLine = void (*)(std::string_view line, Mentions& mentions);
+Mentions read_hosts(const std::string& path, ParseLine parse, Mentions mentions = {});
+
+// From a scheduler's words for one host, both checked.
+Mention granted_host(std::string_view name, std::string_view slots);
+
+std::uint32_t slot_count(std::string_view text, std::uint32_t least);
 
 }  // namespace bugle::ras

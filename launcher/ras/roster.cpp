@@ -11,19 +11,27 @@ std::string login_of(const Host& host) { return host.user + '@' + text::lower_ca
 
 }  // namespace
 
-Roster::Roster(const std::vector<const Mentions*>& sources, Resolve resolve) {
+Roster::Roster(const std::vector<const Mentions*>& sources, const Terms& terms, Resolve resolve) {
   std::vector<std::string> names;
+  std::vector<Resolve> resolves;
   std::unordered_map<std::string, std::size_t> places;
   std::vector<std::pair<const Host*, std::size_t>> mentioned;
   for (const Mentions* mentions : sources) {
     for (const auto& mention : *mentions) {
       const auto [place, fresh] =
           places.try_emplace(text::lower_case(mention.host.name), names.size());
-      if (fresh) names.push_back(place->first);
+      if (fresh) {
+        const bool is_elsewhere = mentions == sources.front() && names.size() >= terms.may_be_here;
+        names.push_back(place->first);
+        resolves.push_back(is_elsewhere ? Resolve::no : resolve);
+      }
       mentioned.emplace_back(&mention.host, place->second);
     }
   }
-  const auto local = stand_for_this_host(names, resolve);
+  auto local = stand_for_this_host(names, resolves);
+  if (const auto own = places.find(text::lower_case(terms.this_host)); own != places.end()) {
+    local[own->second] = true;
+  }
   for (const auto& [host, place] : mentioned) add(*host, local[place]);
 }
 

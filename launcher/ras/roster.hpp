@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "launcher/ras/allocation.hpp"
-#include "launcher/ras/mentions.hpp"
+#include "launcher/ras/framework.hpp"
 
 namespace bugle::ras {
 
 // Every host that anything names, once, however it is spelt.
 class Roster {
  public:
-  Roster(const std::vector<const Mentions*>& sources, Resolve resolve);
+  // The first source is the grant that `terms` belong to.
+  Roster(const std::vector<const Mentions*>& sources, const Terms& terms, Resolve resolve);
 
   // Of a host from the sources.
   HostIndex index_of(const Host& host) const;

@@ -132,15 +132,15 @@ bool is_plainly_this_host(const std::string& name, std::string_view own_name) {
          name == "localhost" || name == "localhost.localdomain";
 }
 
-void mark_by_address(const std::vector<std::string>& names, std::vector<bool>& local) {
+void mark_by_address(const std::vector<std::string>& names,
+                     const std::vector<std::size_t>& in_doubt, std::vector<bool>& local) {
   const Addresses own = interface_addresses();
   const auto is_own = [&own](const Address& address) {
     return is_loopback(address) || std::ranges::find(own, address) != own.end();
   };
   std::vector<std::string> asked;
   std::vector<std::size_t> places;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (local[index]) continue;
+  for (const std::size_t index : in_doubt) {
     if (const auto address = literal_address(names[index])) {
       local[index] = is_own(*address);
     } else {
@@ -167,13 +167,16 @@ bool is_own_user(std::string_view user) {
   return account != nullptr && user == account->pw_name;
 }
 
-std::vector<bool> stand_for_this_host(const std::vector<std::string>& names, Resolve resolve) {
+std::vector<bool> stand_for_this_host(const std::vector<std::string>& names,
+                                      const std::vector<Resolve>& resolves) {
   const std::string own_name = text::lower_case(own_host_name());
-  std::vector<bool> local;
-  local.reserve(names.size());
-  for (const auto& name : names) local.push_back(is_plainly_this_host(name, own_name));
-  const bool any_in_doubt = std::find(local.begin(), local.end(), false) != local.end();
-  if (resolve == Resolve::yes && any_in_doubt) mark_by_address(names, local);
+  std::vector<bool> local(names.size());
+  std::vector<std::size_t> in_doubt;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    local[index] = is_plainly_this_host(names[index], own_name);
+    if (!local[index] && resolves[index] == Resolve::yes) in_doubt.push_back(index);
+  }
+  if (!in_doubt.empty()) mark_by_address(names, in_doubt, local);
   return local;
 }
 

@@ -138,7 +138,8 @@ Layout Seating::layout_of(const Stage& last) const {
 
   if (binding.to == Binding::To::shares) {
     auto seat = layout.seats.begin();
-    for (CpuSet& share : equal_shares(machine, policy_.cpus.unit, last.ranks)) {
+    const auto& task = problem_.allocation->task_cpus;
+    for (CpuSet& share : equal_shares(machine, policy_.cpus.unit, last.ranks, task)) {
       (seat++)->cpus = std::move(share);
     }
   } else if (binding.given || binding.overload_allowed || !last.binder.overloaded()) {

@@ -38,12 +38,24 @@ bool spread(std::vector<Region>& regions, std::size_t ranks, std::size_t share) 
   return ranks == 0;
 }
 
+// A scheduler that claims more CPUs than the host has cores is counting hardware threads.
+std::size_t cores_for(const ras::TaskCpus& task, const Machine& machine) {
+  const std::size_t cores = machine.objects(Level::core).size();
+  const std::size_t threads = task.per_host > cores ? machine.whole().cpus.size() / cores : 1;
+  return (task.per_task + threads - 1) / threads;
+}
+
 }  // namespace
 
-std::vector<CpuSet> equal_shares(const Machine& machine, Level unit, std::size_t ranks) {
+std::vector<CpuSet> equal_shares(const Machine& machine, Level unit, std::size_t ranks,
+                                 std::optional<ras::TaskCpus> task) {
   const Level piece = ranks <= machine.objects(Level::core).size() ? Level::core : unit;
-  const std::size_t share = ranks == 0 ? 0 : machine.objects(piece).size() / ranks;
+  std::size_t share = ranks == 0 ? 0 : machine.objects(piece).size() / ranks;
   if (share == 0) return {};
+  if (task) {
+    share = std::min<std::size_t>(
+        share, piece == Level::core ? cores_for(*task, machine) : task->per_task);
+  }
 
   std::vector<Region> regions;
   for (const std::optional<Level> level :

@@ -237,5 +237,91 @@ TEST(Components, ProgramsShareAFileThatIsAPipe) {
   close(ends[0]);
 }
 
+Environment in_slurm(Environment changes = {}) {
+  changes.insert({{"SLURM_JOB_ID", "7"},
+                  {"SLURM_JOB_NODELIST", "nn[08-10],zz"},
+                  {"SLURM_JOB_CPUS_PER_NODE", "8(x3),4"},
+                  {"SLURM_TASKS_PER_NODE", "2(x3),1"}});
+  return changes;
+}
+
+std::string granted(const Environment& environment, std::vector<std::string> lists = {}) {
+  return describe(allocation_of({{.lists = std::move(lists)}}, {}, environment));
+}
+
+TEST(Slurm, GivesASlotForEachTask) {
+  EXPECT_EQ(granted(in_slurm()), "nn08:2 nn09:2 nn10:2 zz:1");
+  EXPECT_EQ(granted(in_slurm({{"SLURM_STEP_ID", "4294967290"}})), "nn08:2 nn09:2 nn10:2 zz:1");
+  EXPECT_EQ(granted(in_slurm({{"SLURM_TASKS_PER_NODE", ""}})), "nn08:8 nn09:8 nn10:8 zz:4");
+}
+
+TEST(Slurm, CountsCpusWhereAStepHasOverwrittenTheTasks) {
+  Environment step = in_slurm(
+      {{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NODELIST", "zz"}, {"SLURM_TASKS_PER_NODE", "1"}});
+  EXPECT_EQ(granted(step), "nn08:8 nn09:8 nn10:8 zz:4");
+  step["SLURM_CPUS_PER_TASK"] = "3";
+  EXPECT_EQ(granted(step), "nn08:2 nn09:2 nn10:2 zz:1");
+  step["SLURM_JOB_NODELIST"] = "zz";
+  step["SLURM_JOB_CPUS_PER_NODE"] = "3";
+  EXPECT_EQ(granted(step), "zz?");
+}
+
+TEST(Slurm, TakesTheTasksOfAStepOnAllNodes) {
+  EXPECT_EQ(granted(in_slurm({{"SLURM_STEP_ID", "3"}, {"SLURM_STEP_NODELIST", "nn[08-10],zz"}})),
+            "nn08:2 nn09:2 nn10:2 zz:1");
+}
+
+TEST(Slurm, IsNarrowedByHostLists) {
+  const Environment on_zz = in_slurm({{"SLURMD_NODENAME", "zz"}});
+  EXPECT_EQ(granted(on_zz, {"nn10,nn08:1,nn09:5,localhost"}), "nn10:2 nn08:1 nn09:2 SELF:1");
+  EXPECT_THAT([&] { granted(on_zz, {"yy"}); }, refuses("yy is not in the allocation"));
+}
+
+TEST(Slurm, NamesAMalformedOrContradictoryVariable) {
+  const std::map<std::string, std::vector<std::string>> cases{
+      {"SLURM_JOB_NODELIST", {"", "nn[1-", "aa,bb", "aa,aa,bb,cc", "aa:2,bb,cc,dd", "-x"}},
+      {"SLURM_TASKS_PER_NODE", {"2(x3)", "2(x5)", "2(x4", "2(x)", "0(x4)", "1(x4294967295)", ","}},
+      {"SLURM_JOB_CPUS_PER_NODE", {"four", "4"}},
+      {"SLURM_JOB_NUM_NODES", {"3", "x"}},
+      {"SLURM_CPUS_PER_TASK", {"0", "-1"}},
+      {"SLURM_STEP_ID", {"x"}}};
+  for (const auto& entry : cases) {
+    for (const auto& value : entry.second) {
+      EXPECT_THAT(
+          [&] {
+            granted(in_slurm({{entry.first, value}}));
+          },
+          refuses(entry.first))
+          << value;
+    }
+  }
+}
+
+std::string granted_by_file(const std::string& variable, const std::string& content) {
+  const tests::Folder folder;
+  return granted({{variable, folder.write("hosts", content)}});
+}
+
+TEST(Pbs, GivesASlotForEachLine) {
+  EXPECT_EQ(granted_by_file("PBS_NODEFILE", "aa\nbb\naa\n"), "aa:2 bb:1");
+  EXPECT_EQ(granted_by_file("PBS_NODEFILE", "aa\r\nbb\r\n"), "aa:1 bb:1");
+  EXPECT_THAT([] { granted_by_file("PBS_NODEFILE", "\n"); }, refuses("PBS_NODEFILE: "));
+  EXPECT_THAT([] { granted({{"PBS_NODEFILE", "/nonexistent"}}); }, refuses("PBS_NODEFILE: "));
+}
+
+TEST(Lsf, ReadsPairsOrElseItsFile) {
+  EXPECT_EQ(granted({{"LSB_MCPU_HOSTS", "aa 1 bb 2 aa 3 "}}), "aa:4 bb:2");
+  EXPECT_EQ(granted_by_file("LSB_DJOB_HOSTFILE", "aa\naa\nbb\n"), "aa:2 bb:1");
+  for (const char* pairs : {" ", "aa", "aa 2 bb", "aa bb", "aa 0", "-x 2"}) {
+    EXPECT_THAT([&] { granted({{"LSB_MCPU_HOSTS", pairs}}); }, refuses("LSB_MCPU_HOSTS: "));
+  }
+}
+
+TEST(GridEngine, AddsUpAHostsQueues) {
+  EXPECT_EQ(granted_by_file("PE_HOSTFILE", "aa 2 a.q@aa UNDEFINED\nbb 1 a.q@bb 0,1\naa\t3 b.q\n"),
+            "aa:5 bb:1");
+  EXPECT_THAT([] { granted_by_file("PE_HOSTFILE", "aa 2\nbb\n"); }, refuses("hosts:2: expected"));
+}
+
 }  // namespace
 }  // namespace bugle::ras

@@ -1,1 +1,1 @@
-bugle_library(text SOURCES lines.cpp words.cpp USES fmt::fmt)
+bugle_library(text SOURCES lines.cpp ranges.cpp words.cpp USES fmt::fmt)

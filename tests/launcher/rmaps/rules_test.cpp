@@ -1,5 +1,6 @@
 // What Open MPI 5 cannot be asked about: Bugle's defaults, other launchers' ways, and messages.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/launcher/rmaps/plan.hpp"
@@ -204,6 +205,29 @@ TEST(RankFile, MistakesGiveTheLine) {
   EXPECT_THAT(refusal("rank 1=a slot=2:0"), HasSubstr(":2: slot= names CPUs that a lacks"));
   EXPECT_THAT(refusal("rank 4000000000=a slot=1"), HasSubstr("does not place rank 1"));
   EXPECT_THAT(refusal("rank 1=a\nrank 2=a"), HasSubstr("3 ranks on a: there are only 2 slots"));
+}
+
+// The CPUs of each of two tasks of a Slurm job on one node.
+std::string tasks(const std::string& line, int cpus_per_task, int cpus, const std::string& node) {
+  const Plan plan(words_of(line), {node},
+                  {{"SLURM_JOB_ID", "1"},
+                   {"SLURM_JOB_NODELIST", "aa"},
+                   {"SLURM_TASKS_PER_NODE", "2"},
+                   {"SLURM_JOB_CPUS_PER_NODE", std::to_string(cpus)},
+                   {"SLURM_CPUS_PER_TASK", std::to_string(cpus_per_task)}});
+  return fmt::format("{} {}", plan.seat(0).cpus.size(), plan.seat(1).cpus.size());
+}
+
+TEST(CpusPerTask, SetsEachRanksShare) {
+  EXPECT_EQ(tasks("", 3, 8, small), "3 3");
+  EXPECT_EQ(tasks("", 4, 24, medium), "4 4");  // hardware threads
+  EXPECT_EQ(tasks("", 4, 12, medium), "8 8");  // cores
+}
+
+TEST(CpusPerTask, GivesWayToTheHostAndToTheUser) {
+  EXPECT_EQ(tasks("", 16, 32, small), "4 4");
+  EXPECT_EQ(tasks("--bind-to core", 3, 8, small), "1 1");
+  EXPECT_EQ(tasks("--bind-to none", 3, 8, small), "0 0");
 }
 
 TEST(Seq, ProgramsTakeTheListInTurn) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "launcher/ras/scheduler.hpp"
+#include "runtime/text/ranges.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ras {
@@ -11,8 +12,8 @@ namespace {
 
 using Counts = std::vector<std::uint32_t>;
 
-// Higher numbers stand for the batch script and for salloc's shell.
-constexpr std::uint32_t last_step_id = 0xfffffff0;
+// From here up, step ids stand for the batch script and for salloc's shell.
+constexpr std::uint32_t first_special_step = 0xfffffff0;
 
 std::uint32_t positive(std::string_view text) {
   const auto count = text::parse_count(text);
@@ -20,20 +21,15 @@ std::uint32_t positive(std::string_view text) {
   return *count;
 }
 
-// "2(x3),1" is 2, 2, 2 and 1.
 Counts expand_counts(std::string_view value, std::size_t hosts) {
-  Counts counts;
-  for (const std::string_view run : text::split(value, ",")) {
-    const auto times = run.ends_with(')') ? run.find("(x") : std::string_view::npos;
-    const std::size_t length = times == std::string_view::npos
-                                   ? 1
-                                   : positive(run.substr(times + 2, run.size() - times - 3));
-    // One too many is enough to be refused.
-    counts.resize(std::min(counts.size() + length, hosts + 1), slot_count(run.substr(0, times), 1));
-  }
+  Counts counts = text::expand_counts(value);
   if (counts.size() != hosts) {
     throw bad_input("{:?} does not give one count for each of the {} hosts in SLURM_JOB_NODELIST",
                     value.substr(0, 80), hosts);
+  }
+  if (const auto [least, most] = std::ranges::minmax(counts);
+      least == 0 || most > max_ranks_per_host) {
+    throw bad_input("{:?} has a count outside 1 to {}", value.substr(0, 80), max_ranks_per_host);
   }
   return counts;
 }
@@ -89,9 +85,7 @@ class Slurm : public Allocator {
 
   bool in_step() const {
     if (!has("SLURM_STEP_ID")) return false;
-    return read_variable(environment_, "SLURM_STEP_ID", [](const std::string& id) {
-      return id == "0" || (!id.starts_with('-') && positive(id) <= last_step_id);
-    });
+    return value("SLURM_STEP_ID") == "0" || count_in("SLURM_STEP_ID") < first_special_step;
   }
 
   std::uint32_t count_in(std::string_view name) const {

@@ -26,10 +26,14 @@ def available(shop: races.Workshop) -> list[Race]:
     for library in LIBRARIES.values():
         if not library.installed:
             print(f"bench: left out {library.name}: see scripts/install-peers", file=sys.stderr)
-    if testbed.can_start() and testbed.SSHD.exists():
-        return [*races.on_one_host(shop), *races.on_the_testbed(shop)]
-    print("bench: left out the races across hosts, which need root and sshd", file=sys.stderr)
-    return list(races.on_one_host(shop))
+    offered = list(races.on_one_host(shop))
+    for service, present, more in (("sshd", testbed.SSHD.exists(), races.on_the_testbed),
+                                   ("Slurm", testbed.has_slurm(), races.on_slurm)):
+        if present and testbed.can_start():
+            offered += more(shop)
+        else:
+            print(f"bench: left out the races that need root and {service}", file=sys.stderr)
+    return offered
 
 
 def select(offered: list[Race], names: list[str]) -> list[Race]:

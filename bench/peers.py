@@ -26,6 +26,7 @@ class Library:
     launcher_options: tuple[str, ...] = ()
     link_options: tuple[str, ...] = ()
     testbed_environment: dict[str, str] = field(default_factory=dict)
+    slurm_plugin: str = "pmix"
 
     @property
     def installed(self) -> bool:
@@ -52,9 +53,10 @@ OMPI4 = Library("ompi4", "ORTE", Path("/usr/bin/mpicc.openmpi"), Path("/usr/bin/
                 launcher_options=("--oversubscribe",), testbed_environment=YIELD)
 OMPI5 = Library("ompi5", "PRRTE", PEERS / "ompi5/bin/mpicc", PEERS / "ompi5/bin/mpirun",
                 launcher_options=("--oversubscribe",), testbed_environment=YIELD)
-MPICH4 = Library("mpich4", "Hydra 4", Path("/usr/bin/mpicc.mpich"), Path("/usr/bin/mpiexec.hydra"))
+MPICH4 = Library("mpich4", "Hydra 4", Path("/usr/bin/mpicc.mpich"), Path("/usr/bin/mpiexec.hydra"),
+                 slurm_plugin="pmi2")
 MPICH5 = Library("mpich5", "Hydra 5", PEERS / "mpich5/bin/mpicc", PEERS / "mpich5/bin/mpiexec",
-                 link_options=(f"-Wl,-rpath,{PEERS}/mpich5/lib",))
+                 link_options=(f"-Wl,-rpath,{PEERS}/mpich5/lib",), slurm_plugin="pmi2")
 
 LIBRARIES = {library.name: library for library in (OMPI4, OMPI5, MPICH4, MPICH5)}
 # Debian's MPICH 4.0 hangs in MPI_Finalize across hosts, under any launcher.

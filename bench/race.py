@@ -1,6 +1,7 @@
 """Contestants take turns, and their medians become the rows of a table."""
 
 import statistics
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Callable, Iterator, Optional
@@ -10,6 +11,9 @@ from bench.run import Failure
 HEADER = ("| race | Bugle | peer | peer's | ratio | at most | result | failures |\n"
           "| --- | ---: | --- | ---: | ---: | ---: | --- | --- |")
 
+# A peer sits out the rest of a race once it has taken so long; some hang, and some are slow.
+SECONDS_WITH_TARGET, SECONDS_WITHOUT = 10, 1.5
+
 
 @dataclass
 class Contestant:
@@ -18,16 +22,27 @@ class Contestant:
     target: Optional[float] = None  # a peer's: the highest ratio of Bugle's median to its own
     values: list[float] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0
+
+    @property
+    def has_time(self) -> bool:
+        return self.seconds < (SECONDS_WITHOUT if self.target is None else SECONDS_WITH_TARGET)
+
+    @property
+    def turns(self) -> int:
+        return len(self.values) + self.failures.total()
 
     @property
     def median(self) -> Optional[float]:
         return statistics.median(self.values) if self.values else None
 
     def take_turn(self) -> None:
+        started = time.monotonic()
         try:
             self.values.append(self.trial())
         except Failure as failure:
             self.failures[str(failure)] += 1
+        self.seconds += time.monotonic() - started
 
     def describe_failures(self) -> list[str]:
         return [f"{self.name} {count}×: {why}".replace("|", "/")
@@ -51,13 +66,15 @@ class Race:
         for turn in range(rounds):
             first = turn % len(contestants)  # so that nobody always meets the cold caches
             for contestant in contestants[first:] + contestants[:first]:
-                contestant.take_turn()
+                if contestant is bugle or contestant.has_time:
+                    contestant.take_turn()
         if self.ceiling is not None or not self.peers:
             yield self._row(bugle, ["", "", "", self._amount(self.ceiling),
                                     self._verdict(bugle, bugle.median, self.ceiling)])
         for peer in self.peers:
             ratio = bugle.median / peer.median if bugle.median and peer.median else None
-            yield self._row(bugle, [peer.name, self._amount(peer.median), number(ratio),
+            name = peer.name + (f" ({peer.turns} of {rounds} runs)" if peer.turns < rounds else "")
+            yield self._row(bugle, [name, self._amount(peer.median), number(ratio),
                                     number(peer.target), self._verdict(bugle, ratio, peer.target)],
                             *peer.describe_failures())
 

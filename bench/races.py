@@ -4,6 +4,7 @@ import json
 import re
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from bench import procfs, run, testbed
 from bench.peers import (BUGLE, CLUSTER_LIBRARIES, LIBRARIES, MPICH4, MPICH5, OMPI4, OMPI5,
                          PEER_ENVIRONMENT, ROOT, Library, write_topology)
 from bench.race import Contestant, Race
-from bench.run import Check, Command, Failure
+from bench.run import Check, Command
 
 Targets = dict[str, float]  # by library: the highest ratio of Bugle to that library's launcher
 HELLO: Targets = {OMPI4.name: 0.5, OMPI5.name: 0.5, MPICH4.name: 1, MPICH5.name: 1}
@@ -24,12 +25,16 @@ TRUE: dict[int, Targets] = {
 }
 OUTPUT: Targets = {MPICH4.name: 1, MPICH5.name: 1}
 TAGGED_OUTPUT: Targets = {OMPI4.name: 0.25}
+IN_ALLOCATION: Targets = {OMPI4.name: 0.5, OMPI5.name: 0.5}
+DIRECT: Targets = {OMPI4.name: 0.6, OMPI5.name: 0.6, MPICH5.name: 1}  # to srun alone
 PINGPONG = 1.05  # no worse, within the noise between runs
 DAEMON_MEGABYTES, DAEMON_IDLE_MILLISECONDS = 20, 0
 INPUT_TO_SSH, INPUT_MEGABYTES = 2, 100
 MAPPING_MILLISECONDS, MAPPING_MEGABYTES = 1000, 256
 
+SLURM_HOSTS = 8
 INSTALLED = [library for library in LIBRARIES.values() if library.installed]
+ACROSS_HOSTS = [library for library in INSTALLED if library.name in CLUSTER_LIBRARIES]
 
 
 class Workshop(ExitStack):
@@ -42,6 +47,16 @@ class Workshop(ExitStack):
     @cached_property
     def cluster(self) -> testbed.Testbed:
         return self.enter_context(testbed.started(12))
+
+    @cached_property
+    def allocation(self) -> list[str]:
+        """Words that run a command as salloc's shell would, with a task on each of the hosts."""
+        head = self.enter_context(testbed.started(SLURM_HOSTS, "--slurm")).on_head
+        salloc = Command([*head, "salloc", f"-N{SLURM_HOSTS}", f"-n{SLURM_HOSTS}", "sh", "-c",
+                          "env | grep ^SLURM_; echo ready; exec sleep infinity"])
+        shell = self.enter_context(run.started(salloc))
+        shell.read_until(b"ready")
+        return [*head, "env", *shell.output.decode().splitlines()[:-1]]
 
     @cached_property
     def large_cluster(self) -> list[str]:
@@ -96,7 +111,7 @@ def true(ranks: int) -> Race:
     def trial(peer: Optional[Library]) -> float:
         command = launch(peer, "-n", ranks, "/bin/true")
         # Open MPI's launchers often hang on ranks that end this soon.
-        return run.milliseconds(Command(command.argv, command.env, limit=4), lambda out: not out)
+        return run.milliseconds(replace(command, limit=4), lambda out: not out)
     return against_all(f"true/{ranks}", "ms", trial, TRUE[ranks])
 
 
@@ -122,9 +137,7 @@ def largest_megabytes(daemons: set[int]) -> float:
 def daemon(name: str, unit: str, measure: Callable[[set[int]], float], ceiling: float) -> Race:
     def trial(peer: Optional[Library]) -> float:
         with run.started(launch(peer, "-n", 64, "sh", "-c", "echo ready; exec sleep 60")) as job:
-            while job.output.count(b"ready") < 64:
-                if not job.read():
-                    raise Failure("ended early")
+            job.read_until(b"ready", times=64)
             return measure({pid for pid in procfs.marked(job.marker)
                             if procfs.status(pid, "Name") not in ("sh", "sleep")})
     return against_all(f"daemon/{name}", unit, trial, {}, ceiling)
@@ -132,6 +145,7 @@ def daemon(name: str, unit: str, measure: Callable[[set[int]], float], ceiling: 
 
 def output(tagged: bool) -> Race:
     lines, size = 4 * 2_000_000, 4 * 14_888_896
+    targets = TAGGED_OUTPUT if tagged else OUTPUT
 
     def check(peer: Optional[Library], text: bytes) -> bool:
         if tagged and peer is OMPI4:
@@ -142,9 +156,9 @@ def output(tagged: bool) -> Race:
     def trial(peer: Optional[Library]) -> float:
         tag = "-l" if peer in (MPICH4, MPICH5) else "--tag-output"
         command = launch(peer, *([tag] if tagged else []), "-n", 4, "seq", 2_000_000)
-        return run.milliseconds(command, partial(check, peer))
-    return against_all("output/tagged" if tagged else "output/plain", "ms", trial,
-                       TAGGED_OUTPUT if tagged else OUTPUT)
+        limit = command.limit if peer is None or peer.name in targets else 4
+        return run.milliseconds(replace(command, limit=limit), partial(check, peer))
+    return against_all("output/tagged" if tagged else "output/plain", "ms", trial, targets)
 
 
 def remote_input(shop: Workshop) -> Iterator[Race]:
@@ -194,6 +208,23 @@ def hello_over_ssh(shop: Workshop, library: Library, hosts: int) -> Race:
                 [Contestant(library.launcher_name, partial(trial, library))])
 
 
+def in_allocation(shop: Workshop, library: Library, *launcher: str) -> float:
+    command = Command([*launcher, shop.program("examples/hello.c", library)],
+                      PEER_ENVIRONMENT | library.testbed_environment)
+    return run.milliseconds(command.under(*shop.allocation), greeted(SLURM_HOSTS))
+
+
+def on_slurm(shop: Workshop) -> Iterator[Race]:
+    for library in ACROSS_HOSTS:
+        trial = partial(in_allocation, shop, library)
+        yield Race(f"slurm/salloc/{library.name}", "ms", partial(trial, str(BUGLE)),
+                   [Contestant(library.launcher_name, partial(trial, *library.launch),
+                               IN_ALLOCATION.get(library.name))])
+        srun = ["srun", f"--mpi={library.slurm_plugin}"]
+        yield Race(f"slurm/srun/{library.name}", "ms", partial(trial, "srun", str(BUGLE)),
+                   [Contestant(" ".join(srun), partial(trial, *srun), DIRECT[library.name])])
+
+
 def on_one_host(shop: Workshop) -> Iterator[Race]:
     yield from (hello(shop, library, ranks) for library in INSTALLED for ranks in (2, 4, 8, 16))
     yield from map(true, TRUE)
@@ -209,5 +240,5 @@ def on_one_host(shop: Workshop) -> Iterator[Race]:
 
 def on_the_testbed(shop: Workshop) -> Iterator[Race]:
     yield from remote_input(shop)
-    yield from (hello_over_ssh(shop, library, hosts) for library in INSTALLED
-                if library.name in CLUSTER_LIBRARIES for hosts in (4, 12))
+    yield from (hello_over_ssh(shop, library, hosts) for library in ACROSS_HOSTS
+                for hosts in (4, 12))

@@ -55,6 +55,11 @@ class Run:
         self._chunks.append(os.read(self._output, 1 << 16))
         return bool(self._chunks[-1])
 
+    def read_until(self, word: bytes, times: int = 1) -> None:
+        while self.output.count(word) < times:
+            if not self.read():
+                raise Failure("ended early")
+
     def finish(self) -> float:
         """The seconds from the start until the output had ended and the command had exited."""
         while self.read():

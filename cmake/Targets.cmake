@@ -30,3 +30,11 @@ function(bugle_unit_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 120)
 endfunction()
+
+# bugle_ship(FILE PATH) puts a file, with its @VARIABLES@ filled in, at PATH under the prefix. The
+# build folder is one too.
+function(bugle_ship file path)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${path} @ONLY)
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${PROJECT_BINARY_DIR}/${path} DESTINATION ${folder})
+endfunction()

@@ -7,6 +7,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr int one_line = -1;
+
 // Values and paths are the user's bytes, which need not be UTF-8.
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -52,13 +54,25 @@ std::string as_json(const Inventory& inventory) {
 }
 
 std::string as_json(const Routes& routes) {
-  constexpr int one_line = -1;
   return dump({{"component", routes.component},
                {"daemons", routes.daemons},
                {"max_hops", routes.survey.max_hops},
                {"max_links", routes.survey.max_links},
                {"exact", routes.exact()},
                {"examined_daemons", routes.survey.examined}},
+              one_line);
+}
+
+std::string as_json(const ess::Self& self) {
+  const auto& identity = self.identity;
+  return dump({{"ess", self.component},
+               {"rank", identity.rank},
+               {"size", identity.size},
+               {"local_rank", identity.local_rank},
+               {"local_size", identity.local_size},
+               {"host", self.host},
+               {"node_rank", identity.node_rank},
+               {"job", identity.job}},
               one_line);
 }
 

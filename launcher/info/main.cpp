@@ -17,6 +17,7 @@ namespace {
 
 struct Query {
   bool json = false;
+  bool self = false;
   std::optional<std::string> routes;
   std::vector<std::pair<std::string, std::string>> assignments;
   std::vector<std::string> tune_files;
@@ -34,9 +35,12 @@ void declare_options(CLI::App& app, Query& query) {
       ->allow_extra_args(false);
   app.add_option("--routes", query.routes, "Measure the overlay's routes among N daemons")
       ->option_text("N");
+  app.add_flag("--self", query.self, "Show this process's rank and host, as ess finds them")
+      ->excludes("--routes");
   app.footer(
       "Examples:\n"
       "  bugle-info --mca routed ^debruijn\n"
+      "  srun -n 4 bugle-info --self\n"
       "  bugle-info --routes 10007 --json");
 }
 
@@ -80,6 +84,7 @@ std::string answer(const Query& query) {
     return query.json ? as_json(facts) : as_text(facts);
   };
   const auto loaded = load_parameters(query);
+  if (query.self) return render(ess::discover(loaded.own, read_environment(environ)));
   if (query.routes) return render(measure_routes(loaded.own, count_of_daemons(*query.routes)));
   return render(take_inventory(loaded));
 }

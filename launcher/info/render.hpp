@@ -2,14 +2,17 @@
 
 #include <string>
 
+#include "ess/member.hpp"
 #include "launcher/info/inventory.hpp"
 
 namespace bugle::info {
 
 std::string as_text(const Inventory& inventory);
 std::string as_text(const Routes& routes);
+std::string as_text(const ess::Self& self);
 
 std::string as_json(const Inventory& inventory);
 std::string as_json(const Routes& routes);
+std::string as_json(const ess::Self& self);
 
 }  // namespace bugle::info

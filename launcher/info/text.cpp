@@ -60,4 +60,12 @@ std::string as_text(const Routes& routes) {
                      routes.survey.max_links, basis);
 }
 
+std::string as_text(const ess::Self& self) {
+  const auto& identity = self.identity;
+  return fmt::format(
+      "ess={} rank={} size={} local_rank={} local_size={} host={} node_rank={} job={}\n",
+      self.component, identity.rank, identity.size, identity.local_rank, identity.local_size,
+      self.host, identity.node_rank, identity.job);
+}
+
 }  // namespace bugle::info

@@ -42,6 +42,7 @@ bool is_nearly_ours(std::string_view name) {
 
 Owner owner_of(std::string_view name) {
   if (registry().parameters.contains(name)) return Owner::bugle;
+  if (name.starts_with("ess_base_")) return Owner::open_mpi;  // it has a framework of that name too
   const auto word = first_word(name);
   if (registry().frameworks.contains(word)) return Owner::bugle;
   if (std::ranges::find(open_mpi_words, word) != open_mpi_words.end()) return Owner::open_mpi;

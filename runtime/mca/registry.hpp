@@ -37,7 +37,7 @@ struct FrameworkEntry {
   std::vector<ComponentEntry> components;
 };
 
-// Everything that is linked into this program. It is complete once main starts.
+// Everything that is linked into this program. It is complete once main starts, but for plugins.
 struct Registry {
   std::map<std::string, ParameterEntry, std::less<>> parameters;
   std::map<std::string, FrameworkEntry, std::less<>> frameworks;

@@ -8,6 +8,7 @@
 
 #include "runtime/error.hpp"
 #include "runtime/mca/parameter.hpp"
+#include "runtime/mca/plugins.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::mca {
@@ -92,6 +93,8 @@ void add_component(std::string_view framework, std::string_view framework_help,
 }
 
 std::vector<Candidate> candidates(std::string_view framework, const Settings& settings) {
+  // A daemon gets its settings from the launcher, and has loaded nothing yet.
+  load_plugins(settings);
   std::vector<Candidate> ranked;
   for (const auto& component : components_of(framework)) {
     ranked.push_back({&component, priority_of(framework, component, settings),

@@ -7,7 +7,8 @@
 
 #include "runtime/error.hpp"
 #include "runtime/mca/names.hpp"
-#include "runtime/mca/registry.hpp"
+#include "runtime/mca/plugins.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::mca {
 namespace {
@@ -60,25 +61,52 @@ void assign(const Assignment& assignment, Unknown unknown, Loaded& loaded) {
   loaded.own[name] = setting;
 }
 
+struct Layer {
+  std::vector<Assignment> assignments;
+  Unknown unknown = Unknown::pass_on;
+};
+
+// Each overwrites those before it.
+std::vector<Layer> read_layers(const Sources& sources) {
+  std::vector<Layer> layers{
+      {read_if_present(sources.prefix, "etc/bugle-mca-params.conf")},
+      {read_if_present(value_of(sources.environment, "HOME"), ".bugle/mca-params.conf")}};
+  for (const auto& path : sources.tune_files) layers.push_back({read_parameter_file(path)});
+  layers.push_back({sources.implied});
+  layers.push_back({read_variables(sources.environment), Unknown::refuse});
+  layers.push_back({sources.command_line});
+  return layers;
+}
+
+// Empty, or mca_component_path alone.
+Settings find_component_path(const std::vector<Layer>& layers) {
+  Settings found;
+  for (const auto& layer : layers) {
+    for (const auto& [name, setting] : layer.assignments) {
+      if (text::lower_case(name) != component_path_name) continue;
+      found[std::string(component_path_name)] = absolute_component_path(setting);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Loaded load(const Sources& sources) {
+  auto layers = read_layers(sources);
+  // Plugins come first, since the other assignments may name what they bring.
+  const auto component_path = find_component_path(layers);
+  load_plugins(component_path);
   Loaded loaded;
-  const auto apply = [&](std::vector<Assignment> assignments, Unknown unknown = Unknown::pass_on) {
+  for (auto& [assignments, unknown] : layers) {
     for (auto& given : assignments) {
       given.name = canonical_name(given.name);
       for (const auto& meant : sources.translate ? sources.translate(given) : std::vector{given}) {
         assign(meant, unknown, loaded);
       }
     }
-  };
-  // Each source overwrites those before it.
-  apply(read_if_present(sources.prefix, "etc/bugle-mca-params.conf"));
-  apply(read_if_present(value_of(sources.environment, "HOME"), ".bugle/mca-params.conf"));
-  for (const auto& path : sources.tune_files) apply(read_parameter_file(path));
-  apply(sources.implied);
-  apply(read_variables(sources.environment), Unknown::refuse);
-  apply(sources.command_line);
+  }
+  for (const auto& [name, setting] : component_path) loaded.own[name] = setting;
   return loaded;
 }
 

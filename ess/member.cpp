@@ -91,7 +91,7 @@ class Joined final : public Member {
     std::fprintf(stderr, "bugle: rank %u on %s aborted the job with status %d%s%s\n", place_.rank,
                  place_.host.c_str(), status, message.empty() ? "" : ": ", message.c_str());
     try {
-      if (exchange_) exchange_->abort(status, message);
+      if (place_.size > 1) exchange_->abort(status, message);
     } catch (const std::exception& failure) {
       std::fprintf(stderr, "bugle: %s\n", failure.what());
     }

@@ -4,7 +4,7 @@
 
 #include "ess/member.hpp"
 #include "runtime/error.hpp"
-#include "runtime/mca/plugins.hpp"
+#include "runtime/mca/names.hpp"
 #include "runtime/mca/sources.hpp"
 
 namespace bugle {
@@ -12,8 +12,7 @@ namespace {
 
 // The same files and variables hold the launcher's parameters, which this library does not know.
 std::vector<mca::Assignment> if_for_ranks(const mca::Assignment& given) {
-  const auto& name = given.name;
-  if (name == "ess" || name.starts_with("ess_") || name == mca::component_path_name) return {given};
+  if (mca::is_for_ranks(given.name)) return {given};
   return {};
 }
 

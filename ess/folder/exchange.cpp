@@ -109,11 +109,9 @@ class Rendezvous final : public Exchange {
   }
 
   void abort(int status, const std::string&) override {
-    if (!session_) return;
-    session_->announce_abort(status);
-    const bool must_end_rest = extras_.end_rest && !session_->await_departures(abort_grace);
-    session_->leave();
-    if (must_end_rest) extras_.end_rest();
+    if (!session_->abort(status, extras_.end_rest ? abort_grace : 0s) && extras_.end_rest) {
+      extras_.end_rest();
+    }
   }
 
  private:
@@ -124,8 +122,7 @@ class Rendezvous final : public Exchange {
     try {
       lobby.welcome_all(name);
     } catch (const Error& error) {
-      session_->announce_failure(error.what());
-      throw;
+      session_->fail(error.what());
     }
   }
 

@@ -28,19 +28,6 @@ std::optional<Note> parse_note(const Meeting& meeting, const std::string& name) 
   return Note{rank, parts[2]};
 }
 
-// Which ranks rank 0 has heard from, itself included.
-struct Roll {
-  explicit Roll(std::uint32_t size) : has_come(size), missing(size) { mark(0); }
-
-  void mark(Rank rank) {
-    if (!has_come[rank]) --missing;
-    has_come[rank] = true;
-  }
-
-  std::vector<bool> has_come;
-  std::uint32_t missing;
-};
-
 }  // namespace
 
 std::string fresh_name() {
@@ -66,12 +53,12 @@ void Lobby::welcome_all(const std::string& session) const {
       discard(room_.inbox() / name);
     }
     // Ringing for each rank would wake all the others each time.
-    if (has_answered && greeted.missing == 0) room_.ring(Room::Side::followers);
-    return confirmed.missing == 0;
+    if (has_answered && greeted.is_complete()) room_.ring(Room::Side::followers);
+    return confirmed.is_complete();
   });
   lead.close();  // NFS cannot remove a folder with an open file
   discard_all(room_.path());
-  if (!all_came) throw missed(confirmed.has_come);
+  if (!all_came) throw missed(confirmed);
 }
 
 std::string Lobby::ask_for_session() const {
@@ -107,27 +94,26 @@ Clock::time_point Lobby::deadline() const {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(meeting_.patience);
 }
 
-Error Lobby::missed(const std::vector<bool>& has_come) const {
+Error Lobby::missed(const Roll& roll) const {
   return runtime_failure(
       "{} of {} did not come to {} within {} s; that folder must be shared by all hosts "
       "(BUGLE_MCA_ess_folder), and every rank must join (BUGLE_MCA_ess_folder_timeout)",
-      name_missing(has_come), meeting_.size, room_.path().parent_path().string(),
+      roll.name_missing(), meeting_.size, room_.path().parent_path().string(),
       meeting_.patience.count());
 }
 
 // With no rank 0 to take them away, the greetings show who else has come. They stay until the
 // last of the waiters has given up.
 Error Lobby::give_up(const Path& greeting) const {
-  std::vector<bool> has_come(meeting_.size);
-  has_come[meeting_.rank] = true;
+  Roll roll(meeting_.size, meeting_.rank);
   ::rename(greeting.c_str(), (room_.path() / greeting.filename()).c_str());
   for (const auto& folder : {room_.inbox(), room_.path()}) {
     for (const auto& name : list(folder)) {
-      if (const auto note = parse_note(meeting_, name)) has_come[note->rank] = true;
+      if (const auto note = parse_note(meeting_, name)) roll.mark(note->rank);
     }
   }
   if (list(room_.inbox()).empty()) discard_all(room_.path());
-  return missed(has_come);
+  return missed(roll);
 }
 
 }  // namespace bugle::ess::folder

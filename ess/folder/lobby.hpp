@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "ess/folder/roll.hpp"
 #include "ess/folder/room.hpp"
 #include "runtime/os/descriptor.hpp"
 
@@ -35,7 +36,7 @@ class Lobby {
  private:
   os::Descriptor take_the_lead() const;
   Clock::time_point deadline() const;
-  Error missed(const std::vector<bool>& has_come) const;
+  Error missed(const Roll& roll) const;
   Error give_up(const Path& greeting) const;
 
   Meeting meeting_;

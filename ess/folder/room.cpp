@@ -9,7 +9,6 @@
 #include <cerrno>
 
 #include "runtime/os/descriptor.hpp"
-#include "runtime/text/words.hpp"
 
 namespace bugle::ess::folder {
 namespace {
@@ -95,15 +94,6 @@ void make_private_folder(const Path& folder) {
         "{} is not a private folder of yours; remove it, or set BUGLE_MCA_ess_folder",
         folder.string());
   }
-}
-
-std::string name_missing(const std::vector<bool>& has_come) {
-  std::vector<Rank> missing;
-  for (Rank rank = 0; rank < has_come.size(); ++rank) {
-    if (!has_come[rank]) missing.push_back(rank);
-  }
-  return fmt::format("rank{} {:.200}", missing.size() == 1 ? "" : "s",
-                     text::format_ranges(missing));
 }
 
 void Room::create() const {

@@ -8,8 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/job/ids.hpp"
-
 namespace bugle::ess::folder {
 
 using Path = std::filesystem::path;
@@ -29,9 +27,6 @@ void discard_all(const Path& path);
 
 // Creates it, or checks that nobody else can write to it.
 void make_private_folder(const Path& folder);
-
-// "rank 2" or "ranks 0-3,7": those that are not marked.
-std::string name_missing(const std::vector<bool>& has_come);
 
 // A folder in which rank 0 reads the others' notes, and they read its answers.
 class Room {

@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto roll_call_interval = 250ms;
+constexpr const char* in_time = " in time (BUGLE_MCA_ess_folder_fence_timeout)";
 
 // Where each rank's bytes start and the last one's end, and then the bytes. So a rank reads only
 // what it asks for.
@@ -62,34 +63,18 @@ Path Session::gather(const std::string& bytes, std::chrono::duration<double> pat
 
 void Session::lead(const Path& table, const std::string& bytes, Clock::time_point deadline) {
   std::vector<std::string> parts(size_);
-  std::vector<bool> has_come(size_);
   parts[0] = bytes;
-  has_come[0] = true;
-  auto missing = size_ - 1;
+  Roll roll(size_);
   auto roll_call = Clock::now() + roll_call_interval;
   const bool all_came = room_.wait(Room::Side::leader, deadline, [&] {
-    for (const auto& name : list(room_.inbox())) {
-      const auto rank = text::parse_count(name).value_or(0);
-      auto part = read_file(room_.inbox() / name);
-      if (!part || rank >= size_ || has_come[rank]) continue;
-      discard(room_.inbox() / name);
-      parts[rank] = *std::move(part);
-      has_come[rank] = true;
-      --missing;
-    }
-    if (missing == 0) return true;
-    const bool calls_roll = is_due(roll_call);
-    Rank gone = calls_roll ? 1 : size_;
-    while (gone < size_ && (has_come[gone] || !has_left(gone))) ++gone;
+    collect(parts, roll);
+    if (roll.is_complete()) return true;
+    const auto gone = is_due(roll_call) ? first_to_have_left(roll) : std::nullopt;
     heed_notice();
-    if (gone < size_)
-      fail(fmt::format("rank {} ended while others waited for it at a fence", gone));
+    if (gone) mourn(*gone);
     return false;
   });
-  if (!all_came) {
-    fail(name_missing(has_come) +
-         " did not reach a fence in time (BUGLE_MCA_ess_folder_fence_timeout)");
-  }
+  if (!all_came) fail(roll.name_missing() + " did not reach a fence" + in_time);
   // They are all waiting, so a lock that does not show now never will.
   for (Rank rank = 1; gathers_ == 0 && rank < size_; ++rank) note_presence(rank);
   publish(table, tabulate(parts));
@@ -106,12 +91,11 @@ void Session::follow(const Path& table, const std::string& bytes, Clock::time_po
     if (::access(table.c_str(), F_OK) == 0) return true;
     heed_notice();
     if (!is_due(roll_call)) return false;
-    if (leader_has_left) fail("rank 0 ended while others waited for it at a fence");
+    if (leader_has_left) mourn(0);
     leader_has_left = has_left(0);
     return false;
   });
-  if (!is_released)
-    fail("not every rank reached a fence in time (BUGLE_MCA_ess_folder_fence_timeout)");
+  if (!is_released) fail(std::string("not every rank reached a fence") + in_time);
 }
 
 std::string Session::read_from(const Path& table, Rank rank) const {
@@ -130,34 +114,66 @@ std::string Session::read_from(const Path& table, Rank rank) const {
   return read(start, unpack_number(bounds) - start);
 }
 
-void Session::announce_failure(const std::string& message) const { announce("failed: " + message); }
+void Session::fail(const std::string& message) {
+  announce("failed: " + message);
+  leave();
+  throw runtime_failure("{}", message);
+}
 
-void Session::announce_abort(int status) const { announce(std::to_string(status & 0xff)); }
+bool Session::abort(int status, Clock::duration patience) {
+  const auto is_alone = [&] { return list(seat(rank_).parent_path()).size() <= 1; };
+  // Of several ranks that abort, the first waits for the rest.
+  const bool have_left = !announce(std::to_string(status & 0xff)) ||
+                         room_.wait(Room::Side::followers, Clock::now() + patience, is_alone);
+  leave();
+  return have_left;
+}
 
 // The first notice stays, since later ones are its effects.
-void Session::announce(const std::string& notice) const {
+bool Session::announce(const std::string& notice) const {
   const auto own = room_.path() / fresh_name();
-  if (publish(own, notice) && ::link(own.c_str(), (room_.path() / "notice").c_str()) != 0 &&
-      errno != EEXIST) {
-    ::rename(own.c_str(), (room_.path() / "notice").c_str());
+  const auto shared = room_.path() / "notice";
+  if (!publish(own, notice)) return false;
+  if (::link(own.c_str(), shared.c_str()) != 0) {
+    if (errno == EEXIST) return false;
+    ::rename(own.c_str(), shared.c_str());  // not every file system has links
   }
   room_.ring(Room::Side::leader);
   room_.ring(Room::Side::followers);
+  return true;
 }
 
 void Session::heed_notice() {
   const auto notice = read_file(room_.path() / "notice");
   if (!notice) return;
+  leave();
   const auto status = text::parse_count(*notice);
   if (!status) throw runtime_failure("the job {}", *notice);
-  leave();
   std::fflush(nullptr);
   ::_exit(static_cast<int>(*status));
 }
 
-void Session::fail(const std::string& message) const {
-  announce_failure(message);
-  throw runtime_failure("{}", message);
+void Session::collect(std::vector<std::string>& parts, Roll& roll) const {
+  for (const auto& name : list(room_.inbox())) {
+    const auto rank = text::parse_count(name).value_or(0);
+    auto part = read_file(room_.inbox() / name);
+    if (!part || rank >= size_ || roll.has(rank)) continue;
+    discard(room_.inbox() / name);
+    parts[rank] = *std::move(part);
+    roll.mark(rank);
+  }
+}
+
+std::optional<Rank> Session::first_to_have_left(const Roll& roll) const {
+  for (Rank rank = 0; rank < size_; ++rank) {
+    if (!roll.has(rank) && has_left(rank)) return rank;
+  }
+  return std::nullopt;
+}
+
+void Session::mourn(Rank rank) {
+  discard(seat(rank));
+  fail(fmt::format("rank {} ended while others waited for it at a fence", rank));
 }
 
 void Session::note_presence(Rank rank) {
@@ -167,11 +183,6 @@ void Session::note_presence(Rank rank) {
 bool Session::has_left(Rank rank) const {
   const auto presence = presence_of(seat(rank));
   return presence == Presence::removed || (presence == Presence::unlocked && shows_lock_[rank]);
-}
-
-bool Session::await_departures(Clock::duration patience) const {
-  return room_.wait(Room::Side::followers, Clock::now() + patience,
-                    [&] { return list(seat(rank_).parent_path()).size() <= 1; });
 }
 
 void Session::leave() {

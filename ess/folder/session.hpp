@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ess/folder/roll.hpp"
 #include "ess/folder/room.hpp"
 #include "runtime/os/descriptor.hpp"
 
@@ -23,23 +24,25 @@ class Session {
   Path gather(const std::string& bytes, std::chrono::duration<double> patience);
   std::string read_from(const Path& table, Rank rank) const;
 
-  // Ends the waits of all ranks, now or later: with an Error, or by exiting with `status`.
-  void announce_failure(const std::string& message) const;
-  void announce_abort(int status) const;
-
-  // Whether the other ranks leave within that time.
-  bool await_departures(Clock::duration patience) const;
-  void leave();
+  // Each leaves, and ends the waits of the other ranks, now or later. They get the same Error.
+  [[noreturn]] void fail(const std::string& message);
+  // They exit with `status`. False if some are still there after `patience`.
+  bool abort(int status, Clock::duration patience);
 
  private:
-  Path seat(Rank rank) const { return room_.path() / "present" / std::to_string(rank); }
-  void announce(const std::string& notice) const;
-  void heed_notice();
-  void note_presence(Rank rank);
-  bool has_left(Rank rank) const;
   void lead(const Path& table, const std::string& bytes, Clock::time_point deadline);
   void follow(const Path& table, const std::string& bytes, Clock::time_point deadline);
-  [[noreturn]] void fail(const std::string& message) const;
+  void collect(std::vector<std::string>& parts, Roll& roll) const;
+
+  bool announce(const std::string& notice) const;
+  void heed_notice();
+
+  Path seat(Rank rank) const { return room_.path() / "present" / std::to_string(rank); }
+  void note_presence(Rank rank);
+  bool has_left(Rank rank) const;
+  std::optional<Rank> first_to_have_left(const Roll& roll) const;
+  [[noreturn]] void mourn(Rank rank);
+  void leave();
 
   Room room_;
   Rank rank_;

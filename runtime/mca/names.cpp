@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "runtime/mca/registry.hpp"
+#include "runtime/mca/plugins.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::mca {
@@ -42,11 +42,16 @@ bool is_nearly_ours(std::string_view name) {
 
 Owner owner_of(std::string_view name) {
   if (registry().parameters.contains(name)) return Owner::bugle;
-  if (name.starts_with("ess_base_")) return Owner::open_mpi;  // it has a framework of that name too
+  // It has a framework of this name too.
+  if (name.starts_with("ess_base_") || name == "ess_singleton_isolated") return Owner::open_mpi;
   const auto word = first_word(name);
   if (registry().frameworks.contains(word)) return Owner::bugle;
   if (std::ranges::find(open_mpi_words, word) != open_mpi_words.end()) return Owner::open_mpi;
   return starts_like_ours(name) || is_nearly_ours(name) ? Owner::bugle : Owner::unknown;
+}
+
+bool is_for_ranks(std::string_view name) {
+  return first_word(name) == "ess" || name == component_path_name;
 }
 
 std::string canonical_name(std::string_view name) {

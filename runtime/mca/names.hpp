@@ -10,6 +10,9 @@ enum class Owner { bugle, open_mpi, unknown };
 
 Owner owner_of(std::string_view name);
 
+// Whether a parameter is one that libbugle reads, in a rank.
+bool is_for_ranks(std::string_view name);
+
 // In lower case, where that is how its owner spells it.
 std::string canonical_name(std::string_view name);
 

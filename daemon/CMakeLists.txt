@@ -4,11 +4,12 @@ bugle_library(overlay
   USES bugle::mca bugle::os bugle::routed bugle::wire)
 
 bugle_library(daemon
-  SOURCES daemon.cpp
-          plm/agent.cpp plm/branches.cpp plm/ssh.cpp plm/starter.cpp
+  SOURCES bugled.cpp daemon.cpp uplink.cpp
+          plm/agent.cpp plm/branches.cpp plm/preamble.cpp plm/slurm.cpp plm/ssh.cpp plm/starter.cpp
           pmi/conversation.cpp pmi/key_store.cpp pmi/pmi1.cpp pmi/pmi2.cpp pmi/pmi_socket.cpp
           pmi/pmix_info.cpp pmi/pmix_prompt_acks.cpp pmi/pmix_server.cpp pmi/wire_up.cpp
-          ranks/input_pipes.cpp ranks/keeper.cpp ranks/keeper_process.cpp ranks/keeper_protocol.cpp
+          ranks/input_pipes.cpp ranks/keeper.cpp ranks/keeper_link.cpp ranks/keeper_process.cpp
+          ranks/keeper_protocol.cpp
           ranks/local_job.cpp ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp
           ranks/rank_environment.cpp ranks/rank_streams.cpp ranks/session.cpp ranks/stragglers.cpp
           survey/hardware.cpp survey/library_files.cpp survey/surveyor.cpp

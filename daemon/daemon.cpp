@@ -20,23 +20,27 @@ concept ForLocalJob = requires(ranks::LocalJob& job, Message message) {
 
 }  // namespace
 
-Daemon::Daemon(os::Loop& loop, const os::Origin& origin, const Identity& identity, wire::Boot boot,
+Daemon::Daemon(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot boot,
                Launcher launcher)
     : loop_(loop),
       origin_(origin),
-      key_(identity.key),
+      key_(setup.key),
       boot_(std::move(boot)),
       launcher_(std::move(launcher)),
+      port_(std::move(setup.port)),
+      starter_(boot_.hosts.size() > 1 && !port_
+                   ? plm::choose(boot_.settings, origin.environment).module
+                   : nullptr),
       router_(
           {boot_.settings, {0, boot_.daemon_count, {}}},
-          {identity.self, identity.starter, static_cast<std::uint32_t>(boot_.hosts.size() - 1),
-           plm::fan_out(boot_.settings)},
+          {setup.self, setup.starter, static_cast<std::uint32_t>(boot_.hosts.size() - 1),
+           plm::fan_out(starter_.get(), boot_.settings)},
           mesh_,
           [this](DaemonId source, wire::Message message) { receive(source, std::move(message)); }),
       mesh_(loop, key_, boot_.settings, router_, [this](DaemonId peer) { on_link_broken(peer); }),
       allgather_(router_),
-      branches_(loop, origin, router_, mesh_,
-                [this](wire::Lost lost) { pass_up(std::move(lost)); }),
+      branches_({loop, origin, router_, mesh_, boot_, key_,
+                 [this](wire::Message news) { pass_up(std::move(news)); }}),
       child_exits_(loop, mask_of({SIGCHLD}),
                    [this](os::Signal) {
                      os::reap_children([this](pid_t pid, int wait_status) {
@@ -44,6 +48,7 @@ Daemon::Daemon(os::Loop& loop, const os::Origin& origin, const Identity& identit
                      });
                    }),
       keeper_(loop, ranks::Session::create(boot_.settings, origin.environment),
+              std::move(setup.tasks),
               [this] {
                 for (auto& [id, job] : jobs_) {
                   if (job) job->finish_if_done();
@@ -53,12 +58,12 @@ Daemon::Daemon(os::Loop& loop, const os::Origin& origin, const Identity& identit
 
 // The slow things that run elsewhere go first, and the rest is done while they do.
 void Daemon::start(overlay::Link* uplink) {
-  if (boot_.daemon_count > 1) mesh_.listen();
+  if (boot_.daemon_count > 1) mesh_.listen(port_ ? std::move(*port_) : overlay::open_port());
   if (uplink != nullptr) {
     mesh_.add_boot_link(router_.boot_tree().starter(), *uplink);
     mesh_.learn(router_.boot_tree().starter(), boot_.starter);
   }
-  branches_.start(boot_, key_);
+  branches_.start(starter_.get(), keeper_.session().folder);
   surveyor_.emplace(loop_, boot_.programs, origin_, [this] { say_hello(); });
   const auto& hardware = surveyor_->survey().hardware;
   hwloc_ = os::Hwloc::of_this_host(hardware.fabric || hardware.accelerator);
@@ -75,6 +80,10 @@ void Daemon::shut_down() {
   keeper_.clean_up();
   branches_.await_exits();
 }
+
+void Daemon::on_signal(int signal) { pass_up(wire::DaemonSignalled{router_.self(), signal}); }
+
+void Daemon::give_up(const std::string& reason) { pass_up(wire::Lost{router_.self(), reason}); }
 
 void Daemon::say_hello() {
   if (shut_down_) return;
@@ -123,6 +132,7 @@ void Daemon::dispatch(DaemonId source, wire::Message message) {
                  [&](wire::Gather& gather) { allgather_.on_gather(source, gather); },
                  [&](wire::Gathered& gathered) { allgather_.on_gathered(std::move(gathered)); },
                  [&](wire::Lost& lost) { pass_up(std::move(lost)); },
+                 [&](wire::DaemonSignalled& news) { pass_up(news); },
                  [&]<class Other>(Other& other) {
                    if constexpr (ForLocalJob<Other>) {
                      give_to_job(source, std::move(other));

@@ -20,23 +20,29 @@ namespace bugle {
 // any number of jobs. Daemon 0 lives inside the launcher; the rest are bugled.
 class Daemon {
  public:
-  struct Identity {
+  struct Setup {
     DaemonId self = root_daemon;
     DaemonId starter = root_daemon;
     wire::Key key{};
+    // In a direct launch: the tasks of this host and, for daemon 0, the port that the others call.
+    ranks::Tasks tasks = {};
+    std::optional<overlay::Port> port = {};
   };
 
   // Gets what is meant for the launcher. Only daemon 0 has one.
   using Launcher = std::function<void(DaemonId source, wire::Message)>;
 
   // From here on, shut_down() must be called.
-  Daemon(os::Loop& loop, const os::Origin& origin, const Identity& identity, wire::Boot boot,
-         Launcher launcher);
+  Daemon(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot boot, Launcher launcher);
 
   // Ends with a Hello to the launcher. `uplink` is the boot link to this daemon's starter.
   void start(overlay::Link* uplink);
 
   overlay::Router& router() { return router_; }
+
+  // For daemons other than 0: these tell the launcher.
+  void on_signal(int signal);
+  void give_up(const std::string& reason);
 
   // Returns when no process or file is left, here or on the hosts that this daemon started. The
   // process then exits without unwinding, since OpenPMIx's threads live as long as it does.
@@ -59,6 +65,8 @@ class Daemon {
   wire::Key key_;
   wire::Boot boot_;
   Launcher launcher_;
+  std::optional<overlay::Port> port_;
+  std::unique_ptr<plm::Starter> starter_;  // null with no daemons to start
   overlay::Router router_;
   overlay::Mesh mesh_;
   overlay::Allgather allgather_;

@@ -1,87 +1,47 @@
-// bugled: started by another daemon, with the link to it on standard input and output.
+// bugled: started by another daemon, which tells it the rest on standard input.
 
 #include <unistd.h>
 
-#include <boost/endian/conversion.hpp>
-#include <csignal>
+#include <boost/algorithm/string/predicate.hpp>
 
-#include "daemon/daemon.hpp"
-#include "runtime/os/processes.hpp"
+#include "daemon/bugled.hpp"
 
 namespace bugle {
 namespace {
 
-// The link moves to private descriptors, so that nothing else can write to it or hold it open.
-overlay::Link::Ends take_standard_streams() {
-  overlay::Link::Ends ends{os::duplicate(STDIN_FILENO), os::duplicate(STDOUT_FILENO)};
-  const auto null = os::open_null();
-  ::dup2(null.get(), STDIN_FILENO);
-  ::dup2(null.get(), STDOUT_FILENO);
-  return ends;
+// One srun started them all, and gave each the same input.
+void find_self_in_slurm_step(plm::Preamble& preamble, Environment& login) {
+  const auto name = value_of(login, "SLURMD_NODENAME");
+  const auto& hosts = preamble.summons->hosts;
+  const auto own = std::find_if(hosts.begin(), hosts.end(),
+                                [&](const auto& host) { return boost::iequals(host, name); });
+  if (own == hosts.end())
+    throw runtime_failure("SLURMD_NODENAME '{}' is not among the job's hosts", name);
+  preamble.daemon = own - hosts.begin() + 1;
+  // The ranks get the allocation's variables from the launcher, and none of this step's.
+  std::erase_if(login, [](const auto& entry) {
+    const auto& variable = entry.first;
+    return (variable.starts_with("SLURM") || variable.starts_with("SRUN_")) &&
+           !is_slurms_for_host(variable);
+  });
 }
-
-class Bugled {
- public:
-  Bugled(const os::Origin& origin, const plm::Preamble& preamble)
-      : origin_(origin),
-        identity_{boost::endian::load_little_u32(preamble.daemon.data()), 0, preamble.key},
-        signals_(loop_, mask_of({SIGTERM, SIGINT, SIGHUP}),
-                 [](os::Signal signal) {
-                   throw runtime_failure("ended by {}", os::describe_signal(signal.number));
-                 }),
-        uplink_(loop_, take_standard_streams(), {identity_.key, identity_.self, 0}, std::nullopt,
-                {[this](DaemonId starter) { identity_.starter = starter; },
-                 [this](std::string_view frame) { on_frame(frame); },
-                 [this](const std::string& fault) { on_closed(fault); }}) {}
-
-  [[noreturn]] void run() {
-    int status = EXIT_SUCCESS;
-    try {
-      loop_.run();
-    } catch (const std::exception& error) {
-      os::write_all(STDERR_FILENO, fmt::format("bugled: {}\n", error.what()));
-      status = status::runtime_failure;
-    }
-    if (daemon_) daemon_->shut_down();
-    ::_exit(status);
-  }
-
- private:
-  void on_frame(std::string_view frame) {
-    if (daemon_) return daemon_->router().on_frame(frame);
-    auto boot = std::get<wire::Boot>(overlay::Router::message_of(frame));
-    daemon_.emplace(loop_, origin_, identity_, std::move(boot), nullptr).start(&uplink_);
-  }
-
-  // The end of the link is how a daemon is dismissed, whether its starter chose that or died.
-  void on_closed(const std::string& fault) {
-    if (!fault.empty()) throw runtime_failure("{}", fault);
-    loop_.stop();
-  }
-
-  const os::Origin& origin_;
-  Daemon::Identity identity_;
-  os::Loop loop_;
-  os::Signals signals_;
-  overlay::Link uplink_;
-  std::optional<Daemon> daemon_;
-};
 
 }  // namespace
 }  // namespace bugle
 
 int main(int argc, char** /*argv*/) try {
   using namespace bugle;
-  const auto origin = os::begin_process();
-  plm::Preamble preamble{};
-  if (argc > 1 || ::isatty(STDIN_FILENO) == 1 ||
-      !os::read_exactly(STDIN_FILENO, {reinterpret_cast<char*>(&preamble), sizeof preamble})) {
+  auto origin = os::begin_process();
+  auto preamble =
+      argc > 1 || ::isatty(STDIN_FILENO) == 1 ? std::nullopt : plm::read_preamble(STDIN_FILENO);
+  if (!preamble) {
     fmt::print(stderr,
                "bugled {}: bugle starts this daemon itself, and talks to it on standard input\n",
                BUGLE_VERSION);
     return status::bad_input;
   }
-  Bugled(origin, preamble).run();
+  if (preamble->summons) find_self_in_slurm_step(*preamble, origin.environment);
+  run_bugled(origin, *preamble, {});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bugled: %s\n", error.what());
   return bugle::status::runtime_failure;

@@ -4,10 +4,12 @@ add_subdirectory(options)
 
 bugle_library(launcher
   SOURCES launch.cpp lifecycle.cpp plan_report.cpp planner.cpp roll_call.cpp timeline.cpp
+          direct/door.cpp direct/meeting.cpp direct/step.cpp direct/task.cpp
           hints/hints.cpp hints/open_mpi.cpp
           streams/input.cpp streams/output.cpp streams/pattern.cpp streams/weaver.cpp
           streams/writer.cpp
-  USES bugle::daemon bugle::options bugle::ras bugle::rmaps nlohmann_json::nlohmann_json)
+  USES bugle::daemon bugle::ess bugle::options bugle::ras bugle::rmaps
+       nlohmann_json::nlohmann_json)
 
 bugle_program(bugle SOURCES main.cpp USES bugle::launcher)
 add_subdirectory(info)

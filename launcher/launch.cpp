@@ -27,6 +27,11 @@ SignalMask signals_to_catch(const Heritage& heritage) {
   return (ending_signals | passed_signals) & ~(heritage.ignored_signals & mask_of({SIGHUP}));
 }
 
+bool is_from_keyboard(os::Signal signal) {
+  return signal.sender == 0 &&
+         (mask_of({signal.number}) & mask_of({SIGINT, SIGQUIT, SIGTSTP})) != 0;
+}
+
 // One request often arrives twice: a wrapper passes on what its whole group was sent, and
 // timeout(1) signals its child and then its group.
 bool is_echo(os::Signal signal, os::Signal previous) {
@@ -42,11 +47,12 @@ concept ForLifecycle = requires(Lifecycle& lifecycle, Message message) {
 
 }  // namespace
 
-Launch::Launch(const options::Request& request, const os::Origin& origin, Timeline timeline)
+Launch::Launch(const options::Request& request, const os::Origin& origin, Timeline timeline,
+               const direct::Step* step)
     : request_(request),
       origin_(origin),
       timeline_(std::move(timeline)),
-      planner_(request, origin),
+      planner_(request, origin, step),
       roll_call_(planner_.allocation()),
       lifecycle_(roll_call_.daemon_names(), std::chrono::seconds(grace_period(request.settings))),
       signals_(loop_, signals_to_catch(origin.heritage),
@@ -65,9 +71,9 @@ Launch::Launch(const options::Request& request, const os::Origin& origin, Timeli
   timeline_.mark("read the options and hosts");
 }
 
-void Launch::run() {
+void Launch::run(Daemon::Setup setup) {
   try {
-    start_daemons();
+    start_daemons(std::move(setup));
     loop_.run();
   } catch (const Error& error) {
     perform(lifecycle_.on_own_failure(error.status(), error.what()));
@@ -80,16 +86,19 @@ void Launch::run() {
   if (request_.timing) {
     for (const auto& line : timeline_.lines()) output_.say(line);
   }
+  if (terminal_ && lifecycle_.ending()) terminal_->restore();
   flush_output();
+  // A shell's loop stops at Ctrl-C only if its command died of it.
+  if (was_interrupted_ && lifecycle_.status() == status::by_signal(SIGINT)) os::die_of(SIGINT);
   ::_exit(lifecycle_.status());
 }
 
-void Launch::start_daemons() {
+void Launch::start_daemons(Daemon::Setup setup) {
   auto hosts = roll_call_.daemon_hosts();
   if (!planner_.asks_hosts()) hosts.resize(1);
   const auto count = static_cast<std::uint32_t>(hosts.size());
   daemon_.emplace(
-      loop_, origin_, Daemon::Identity{root_daemon, root_daemon, wire::random_key()},
+      loop_, origin_, std::move(setup),
       wire::Boot{count, std::move(hosts), {}, request_.settings, planner_.programs()},
       [this](DaemonId source, wire::Message message) { on_message(source, std::move(message)); });
   daemon_->start(nullptr);
@@ -116,15 +125,23 @@ void Launch::on_message(DaemonId source, wire::Message message) {
   if (std::holds_alternative<wire::RankJoined>(message)) timeline_.mark("reach MPI_Init", host);
   if (std::holds_alternative<wire::HostFinished>(message)) timeline_.mark("run the ranks", host);
   std::visit(
-      Overloaded{[&](wire::Hello& hello) { on_hello(std::move(hello)); },
-                 [&](wire::Lost& lost) { on_lost(lost); },
-                 [&](wire::Output& output) { output_.write(source, std::move(output)); },
-                 [&](wire::InputTaken& taken) { input_->on_taken(source, taken); },
-                 [&](wire::HostStarted&) { timeline_.mark("start the ranks", host); },
-                 [&](wire::Note& remark) { note(fmt::format("on {}, {}", host, remark.text)); },
-                 [&]<class Other>(Other& other) {
-                   if constexpr (ForLifecycle<Other>) perform(lifecycle_.on(source, other));
-                 }},
+      Overloaded{
+          [&](wire::Hello& hello) { on_hello(std::move(hello)); },
+          [&](wire::Lost& lost) { on_lost(lost); },
+          [&](wire::Output& output) { output_.write(source, std::move(output)); },
+          [&](wire::InputTaken& taken) { input_->on_taken(source, taken); },
+          [&](wire::Help& help) { output_.show(help); },
+          [&](wire::RanksExited&) { rank_owns_keys_ = false; },
+          [&](wire::HostStarted&) { timeline_.mark("start the ranks", host); },
+          [&](wire::Note& remark) {
+            note(remark.job == 0 ? remark.text : fmt::format("on {}, {}", host, remark.text));
+          },
+          [&](wire::DaemonSignalled& news) {
+            perform(lifecycle_.on_daemon_signal(news.daemon, news.signal, for_ranks(news.signal)));
+          },
+          [&]<class Other>(Other& other) {
+            if constexpr (ForLifecycle<Other>) perform(lifecycle_.on(source, other));
+          }},
       message);
 }
 
@@ -160,8 +177,7 @@ void Launch::print_plan(const Plan& plan) {
     const Components components{
         {"ras", planner_.allocation().component},
         {"rmaps", plan.mapped.component},
-        {"plm",
-         daemons > 1 ? plm::chosen_component(request_.settings, origin_.environment) : "none"},
+        {"plm", daemons > 1 ? plm::choose(request_.settings, origin_.environment).name : "none"},
         {"routed", routed::Routing(request_.settings, {0, daemons, {}}).component()}};
     output_.print(wire::Stream::out,
                   request_.json ? plan_as_json(plan, components) : plan_as_text(plan, components));
@@ -177,7 +193,9 @@ void Launch::start(Job job) {
   for (const auto& host : job.hosts) daemons.insert(host.daemon);
   lifecycle_.on_launch(std::move(daemons));
   job_ = job.id;
-  shares_terminal_ = job.input == InputMode::terminal;
+  input_mode_ = job.input;
+  rank_owns_keys_ = shares_terminal(job.input) && job.app_sizes == std::vector<std::uint32_t>{1};
+  if (shares_terminal(job.input)) terminal_.emplace();
   relay_input(job);
   daemon_->router().broadcast(roll_call_.roster());
   daemon_->router().broadcast(wire::Launch{std::move(job)});
@@ -185,7 +203,7 @@ void Launch::start(Job job) {
 
 void Launch::relay_input(const Job& job) {
   std::vector<DaemonId> targets;
-  if (job.input == InputMode::relayed) {
+  if (is_relayed_to_one(job.input)) {
     targets.push_back(job.hosts[expand(job.map)[job.input_rank]].daemon);
   } else if (job.input == InputMode::relayed_to_all) {
     for (const auto& host : job.hosts) targets.push_back(host.daemon);
@@ -197,14 +215,14 @@ void Launch::relay_input(const Job& job) {
 }
 
 void Launch::on_signal(os::Signal signal) {
-  // A rank that shares the terminal gets its keys itself, and may well survive a Ctrl-C.
-  const bool rank_has_it = shares_terminal_ && signal.sender == 0 && signal.number != SIGHUP;
   if ((mask_of({signal.number}) & ending_signals) != 0) {
-    if (!rank_has_it) on_ending_signal(signal);
+    // A lone rank on the terminal gets its keys itself, and may well survive a Ctrl-C.
+    if (!rank_owns_keys_ || !is_from_keyboard(signal)) on_ending_signal(signal);
+    if (is_from_keyboard(signal) && signal.number == SIGINT) was_interrupted_ = true;
     return;
   }
-  if (job_ && !shut_down_ && !rank_has_it) {
-    daemon_->router().broadcast(wire::SignalRanks{*job_, signal.number});
+  if (job_ && !shut_down_ && input_mode_ != InputMode::tasks) {
+    daemon_->router().broadcast(wire::SignalRanks{*job_, signal.number, is_from_keyboard(signal)});
   }
   if (signal.number == SIGTSTP) loop_.post([] { ::raise(SIGSTOP); });
 }
@@ -213,10 +231,15 @@ void Launch::on_ending_signal(os::Signal signal) {
   if (signal_echo_.running() && is_echo(signal, last_signal_)) return;
   last_signal_ = signal;
   signal_echo_.start(250ms, [] {});
-  // A script's background job ignores SIGINT, and so do its ranks.
-  const bool is_ignored = (origin_.heritage.ignored_signals & mask_of({signal.number})) != 0;
-  perform(lifecycle_.on_signal(signal.number, is_ignored ? SIGTERM : signal.number));
+  perform(lifecycle_.on_signal(signal.number, for_ranks(signal.number)));
   if (shut_down_) ::_exit(lifecycle_.status());
+}
+
+int Launch::for_ranks(int signal) const {
+  // Slurm has signalled every process of its step, so the ranks need only be awake.
+  if (input_mode_ == InputMode::tasks) return SIGCONT;
+  // A script's background job ignores SIGINT, and so do its ranks.
+  return (origin_.heritage.ignored_signals & mask_of({signal})) != 0 ? SIGTERM : signal;
 }
 
 void Launch::perform(const Actions& actions) {
@@ -224,7 +247,8 @@ void Launch::perform(const Actions& actions) {
       [&](const action::Say& say) { output_.say(say.text); },
       [&](const action::Terminate& how) {
         daemon_->router().broadcast(
-            wire::Terminate{*job_, how.signal, static_cast<std::uint32_t>(how.grace.count())});
+            wire::Terminate{*job_, how.signal, static_cast<std::uint32_t>(how.grace.count()),
+                            how.signal == last_signal_.number && is_from_keyboard(last_signal_)});
       },
       [&](const action::SetDeadline& deadline) {
         deadline_.start(deadline.delay, [this] { perform(lifecycle_.on_deadline()); });

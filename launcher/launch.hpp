@@ -16,13 +16,14 @@ namespace bugle::launcher {
 class Launch {
  public:
   // Throws on bad input, with nothing started.
-  Launch(const options::Request& request, const os::Origin& origin, Timeline timeline);
+  Launch(const options::Request& request, const os::Origin& origin, Timeline timeline,
+         const direct::Step* step = nullptr);
 
   // Exits the process with the job's status, once nothing of the job is left.
-  [[noreturn]] void run();
+  [[noreturn]] void run(Daemon::Setup setup);
 
  private:
-  void start_daemons();
+  void start_daemons(Daemon::Setup setup);
   void show_progress();
   void on_message(DaemonId source, wire::Message message);
   void on_hello(wire::Hello hello);
@@ -33,6 +34,7 @@ class Launch {
   void relay_input(const Job& job);
   void on_signal(os::Signal signal);
   void on_ending_signal(os::Signal signal);
+  int for_ranks(int signal) const;
   void perform(const Actions& actions);
   void note(const std::string& text);
   void flush_output();
@@ -49,10 +51,13 @@ class Launch {
   std::optional<Daemon> daemon_;
   std::optional<streams::InputRelay> input_;
   std::optional<JobId> job_;
-  bool shares_terminal_ = false;
+  InputMode input_mode_ = InputMode::none;
+  bool rank_owns_keys_ = false;
+  std::optional<streams::TerminalSettings> terminal_;
   bool awaits_hosts_ = true;
   bool gave_up_on_hosts_ = false;
   bool shut_down_ = false;
+  bool was_interrupted_ = false;
   os::Signal last_signal_{};
   os::Timer signal_echo_;
   os::Timer progress_;

@@ -125,10 +125,25 @@ Actions Lifecycle::on(DaemonId /*daemon*/, const wire::Lost& lost) {
 }
 
 Actions Lifecycle::on_signal(int signal, int forwarded) {
-  const bool was_ending = ending();
-  signalled_ = true;
-  if (was_ending) return terminate(at_once);
-  return end(status::by_signal(signal), "", {forwarded, grace_});
+  const bool is_second = std::exchange(signalled_, true);
+  if (is_second || (ending() && status_ != status::by_signal(signal))) return terminate(at_once);
+  return end_by_signal(signal, forwarded, "");
+}
+
+Actions Lifecycle::on_daemon_signal(DaemonId daemon, int signal, int forwarded) {
+  if (signalled_) return {};
+  return end_by_signal(
+      signal, forwarded,
+      fmt::format("the daemon on {} was sent {}", names_.at(daemon), os::describe_signal(signal)));
+}
+
+// A scheduler signals ranks, daemons and launcher alike, and the news comes in any order. If a
+// rank's death by that signal came first, the others still get the whole grace.
+Actions Lifecycle::end_by_signal(int signal, int forwarded, std::string message) {
+  if (!ending()) return end(status::by_signal(signal), std::move(message), {forwarded, grace_});
+  const bool is_cut_short = status_ == status::by_signal(signal) &&
+                            terminated_.grace == after_failure.grace && grace_ > terminated_.grace;
+  return is_cut_short ? terminate({SIGCONT, grace_}) : Actions{};
 }
 
 Actions Lifecycle::on_timeout(std::chrono::seconds limit) {

@@ -46,6 +46,8 @@ class Lifecycle {
   Actions on(DaemonId daemon, const wire::HostFinished& finished);
   Actions on(DaemonId daemon, const wire::Lost& lost);
 
+  Actions on_daemon_signal(DaemonId daemon, int signal, int forwarded);
+
   // The ranks get `forwarded`, which differs from `signal` where they would ignore that.
   Actions on_signal(int signal, int forwarded);
   Actions on_timeout(std::chrono::seconds limit);
@@ -65,6 +67,7 @@ class Lifecycle {
  private:
   Actions end(int status, std::string message, action::Terminate how);
   Actions end_for_absence();
+  Actions end_by_signal(int signal, int forwarded, std::string message);
   Actions shift_blame(int status, std::string message);
   Actions terminate(action::Terminate how);
   action::SetDeadline deadline() const;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "launcher/direct/task.hpp"
 #include "launcher/launch.hpp"
 
 namespace {
@@ -18,9 +19,13 @@ int main(int argc, char** argv) try {
   const launcher::Timeline timeline;
   const auto origin = os::begin_process();
   const auto request = options::parse({argv, argv + argc}, origin.environment, origin.prefix);
-  if (request.answer.empty()) launcher::Launch(request, origin, timeline).run();
-  if (!os::write_all(STDOUT_FILENO, request.answer)) throw os::system_failure("write the answer");
-  return EXIT_SUCCESS;
+  if (!request.answer.empty()) {
+    if (!os::write_all(STDOUT_FILENO, request.answer)) throw os::system_failure("write the answer");
+    return EXIT_SUCCESS;
+  }
+  if (direct::is_task(request, origin.environment)) direct::run_task(request, origin, timeline);
+
+  launcher::Launch(request, origin, timeline).run({root_daemon, root_daemon, wire::random_key()});
 } catch (const bugle::Error& error) {
   return complain(error.what(), error.status());
 } catch (const std::exception& error) {

@@ -31,21 +31,6 @@ fs::path current_folder(const Environment& environment) {
   return physical;
 }
 
-Programs programs_of(const options::Request& request, const Environment& environment) {
-  Programs programs{{}, environment};
-  std::erase_if(programs.environment,
-                [](const auto& entry) { return belongs_to_login(entry.first); });
-  for (const auto& app : request.apps) {
-    fs::path folder = app.wdir;
-    if (folder.is_relative()) {
-      folder = folder.empty() ? current_folder(environment) : current_folder(environment) / folder;
-    }
-    programs.apps.push_back(
-        {app.argv, folder, !app.wdir.empty(), app.path, app.variables, app.inherit_environment});
-  }
-  return programs;
-}
-
 std::vector<ras::HostSources> host_sources(const options::Request& request,
                                            const rmaps::Policy& policy) {
   std::vector<ras::HostSources> sources;
@@ -65,14 +50,35 @@ std::optional<Topology> read_topology(const std::string& path) {
 
 }  // namespace
 
-Planner::Planner(const options::Request& request, const os::Origin& origin)
+Programs programs_of(const options::Request& request, const Environment& environment) {
+  Programs programs{{}, without_slurm_step(environment)};
+  const bool in_allocation = environment.contains("SLURM_JOB_ID");
+  std::erase_if(programs.environment, [&](const auto& entry) {
+    return belongs_to_login(entry.first) || (in_allocation && is_slurms_for_host(entry.first));
+  });
+  for (const auto& app : request.apps) {
+    fs::path folder = app.wdir;
+    if (folder.is_relative()) {
+      folder = folder.empty() ? current_folder(environment) : current_folder(environment) / folder;
+    }
+    programs.apps.push_back(
+        {app.argv, folder, !app.wdir.empty(), app.path, app.variables, app.inherit_environment});
+  }
+  return programs;
+}
+
+Planner::Planner(const options::Request& request, const os::Origin& origin,
+                 const direct::Step* step)
     : request_(request),
       origin_(origin),
+      step_(step),
       policy_(rmaps::read_policy(request.placement, request.settings)),
       topology_(read_topology(request.topology_file)),
-      allocation_(ras::allocate(host_sources(request, policy_), request.settings,
-                                origin.environment,
-                                asks_hosts() ? ras::Resolve::yes : ras::Resolve::no)),
+      allocation_(step != nullptr
+                      ? step->allocation
+                      : ras::allocate(host_sources(request, policy_), request.settings,
+                                      origin.environment,
+                                      asks_hosts() ? ras::Resolve::yes : ras::Resolve::no)),
       programs_(programs_of(request, origin.environment)) {}
 
 Plan Planner::plan(const RollCall& roll_call) const {
@@ -81,7 +87,8 @@ Plan Planner::plan(const RollCall& roll_call) const {
   for (HostIndex host = 0; host < allocation_.hosts.size(); ++host) {
     problem.topologies.push_back(topology_ ? &*topology_ : &roll_call.topology_of(host));
   }
-  auto mapped = rmaps::place(problem, request_.settings);
+  auto mapped = step_ != nullptr ? rmaps::Mapped{"slurm", step_->placement}
+                                 : rmaps::place(problem, request_.settings);
   const auto size = mapped.placement.host_of_rank.size();
   if (request_.input_rank >= size) {
     throw bad_input("--stdin names rank {}, but the job has only {}", request_.input_rank, size);
@@ -91,6 +98,7 @@ Plan Planner::plan(const RollCall& roll_call) const {
 }
 
 Environment Planner::choose_hints(const Placement& placement, const RollCall& roll_call) const {
+  if (step_ != nullptr && !step_->runs_one_program) return {};
   hints::Evidence evidence;
   auto host = placement.host_of_rank.begin();
   evidence.on_one_host = std::equal(host + 1, placement.host_of_rank.end(), host);
@@ -133,8 +141,9 @@ Job Planner::job_for(Plan plan, const RollCall& roll_call) const {
   job.app_sizes = std::move(placement.app_sizes);
   job.map = compress(placement.host_of_rank);
   job.universe_size = placement.universe_size;
-  job.input =
-      streams::choose_input_mode(request_, placement.host_of_rank.size(), input_rank_is_here);
+  job.input = step_ != nullptr ? InputMode::tasks
+                               : streams::choose_input_mode(request_, placement.host_of_rank.size(),
+                                                            input_rank_is_here);
   job.input_rank = request_.input_rank;
   job.merge_stderr = request_.output.merge_stderr;
   job.output_window =

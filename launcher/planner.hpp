@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "launcher/direct/step.hpp"
 #include "launcher/options/request.hpp"
 #include "launcher/rmaps/mapper.hpp"
 #include "launcher/roll_call.hpp"
@@ -16,11 +17,14 @@ struct Plan {
   Environment hints;
 };
 
+Programs programs_of(const options::Request& request, const Environment& environment);
+
 // From a request to a job, in two steps: what can be checked before any daemon starts, and what
 // needs their reports.
 class Planner {
  public:
-  Planner(const options::Request& request, const os::Origin& origin);
+  // With a `step`, the scheduler has placed the ranks already.
+  Planner(const options::Request& request, const os::Origin& origin, const direct::Step* step);
 
   const ras::Allocation& allocation() const { return allocation_; }
   const Programs& programs() const { return programs_; }
@@ -36,6 +40,7 @@ class Planner {
 
   const options::Request& request_;
   const os::Origin& origin_;
+  const direct::Step* step_;
   rmaps::Policy policy_;
   std::optional<Topology> topology_;
   ras::Allocation allocation_;

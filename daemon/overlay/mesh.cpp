@@ -28,13 +28,21 @@ Mesh::Mesh(os::Loop& loop, const wire::Key& key, const mca::Settings& settings, 
       router_(router),
       on_broken_(std::move(on_broken)) {}
 
-void Mesh::listen() {
-  listener_.emplace(loop_, [this](os::Descriptor socket) { answer(std::move(socket)); });
+void Mesh::listen(Port port) {
+  listener_.emplace(loop_, std::move(port),
+                    [this](os::Descriptor socket) { answer(std::move(socket)); });
 }
 
 void Mesh::learn(DaemonId daemon, const wire::Contact& contact) {
   contacts_[daemon] = contact;
   if (awaiting_contact_.erase(daemon) > 0) dial(daemon);
+}
+
+void Mesh::hang_up() {
+  listener_.reset();
+  for (auto* connections : {&opening_, &open_}) {
+    for (auto& connection : *connections) connection.link->close();
+  }
 }
 
 void Mesh::dial(DaemonId neighbour) {
@@ -87,12 +95,14 @@ void Mesh::on_ready(Connections::iterator connection, DaemonId peer) {
   }
   tcp_links_.try_emplace(peer, &*connection->link);
   patience_.erase(peer);
+  if (boot_calls_.ready && !boot_links_.contains(peer)) boot_calls_.ready(peer, *connection->link);
   router_.on_linked(peer);
 }
 
 void Mesh::on_closed(Connections::iterator connection) {
   const auto peer = connection->peer;
-  if (connection->link->ready()) return on_broken_(*peer);
+  if (connection->link->ready())
+    return boot_calls_.closed ? boot_calls_.closed(*peer) : on_broken_(*peer);
   discard(connection);
   const auto is_calling = [&](const auto& call) { return call.peer == peer; };
   if (peer && std::none_of(opening_.begin(), opening_.end(), is_calling)) {

@@ -22,10 +22,18 @@ class Mesh : public Network {
        Broken on_broken);
 
   // Only a job on several hosts opens a port.
-  void listen();
+  void listen(Port port);
   wire::Contact contact() const { return listener_ ? listener_->contact() : wire::Contact{}; }
 
   void add_boot_link(DaemonId neighbour, Link& link) { boot_links_[neighbour] = &link; }
+  // For daemons that have no stream from their starter: the first call of each is its boot link.
+  struct BootCalls {
+    std::function<void(DaemonId, Link&)> ready;
+    std::function<void(DaemonId)> closed;
+  };
+  void expect_boot_calls(BootCalls events) { boot_calls_ = std::move(events); }
+  void hang_up();
+
   void learn(DaemonId daemon, const wire::Contact& contact);
 
   void dial(DaemonId neighbour) override;
@@ -52,6 +60,7 @@ class Mesh : public Network {
   std::chrono::seconds silence_timeout_;
   Router& router_;
   Broken on_broken_;
+  BootCalls boot_calls_;
   std::optional<Listener> listener_;
   std::map<DaemonId, wire::Contact> contacts_;
   std::set<DaemonId> awaiting_contact_;

@@ -23,7 +23,8 @@ os::Descriptor open_socket(const Endpoint& endpoint) {
   return socket;
 }
 
-// Those that another host might reach.
+}  // namespace
+
 std::vector<std::string> own_addresses() {
   ifaddrs* list = nullptr;
   if (::getifaddrs(&list) != 0) throw os::system_failure("list this host's addresses");
@@ -43,10 +44,7 @@ std::vector<std::string> own_addresses() {
   return addresses;
 }
 
-}  // namespace
-
-Listener::Listener(os::Loop& loop, std::function<void(os::Descriptor)> on_connection)
-    : pause_(loop), on_connection_(std::move(on_connection)) {
+Port open_port() {
   for (const auto protocol : {boost::asio::ip::tcp::v6(), boost::asio::ip::tcp::v4()}) {
     Endpoint endpoint(protocol, 0);
     auto socket = open_socket(endpoint);
@@ -57,12 +55,17 @@ Listener::Listener(os::Loop& loop, std::function<void(os::Descriptor)> on_connec
       continue;
     }
     ::getsockname(socket.get(), endpoint.data(), &size);
-    contact_ = {own_addresses(), endpoint.port()};
-    socket_ = os::Watch(loop, std::move(socket));
-    socket_.when_readable([this] { accept(); });
-    return;
+    return {std::move(socket), {own_addresses(), endpoint.port()}};
   }
   throw os::system_failure("listen for other daemons");
+}
+
+Listener::Listener(os::Loop& loop, Port port, std::function<void(os::Descriptor)> on_connection)
+    : socket_(loop, std::move(port.socket)),
+      pause_(loop),
+      contact_(std::move(port.contact)),
+      on_connection_(std::move(on_connection)) {
+  socket_.when_readable([this] { accept(); });
 }
 
 void Listener::accept() {

@@ -10,9 +10,19 @@
 namespace bugle::overlay {
 
 // One port on all of this host's addresses, IPv4 and IPv6.
+struct Port {
+  os::Descriptor socket;
+  wire::Contact contact;
+};
+
+Port open_port();
+
+// Those that another host might reach.
+std::vector<std::string> own_addresses();
+
 class Listener {
  public:
-  Listener(os::Loop& loop, std::function<void(os::Descriptor)> on_connection);
+  Listener(os::Loop& loop, Port port, std::function<void(os::Descriptor)> on_connection);
 
   const wire::Contact& contact() const { return contact_; }
 

@@ -4,9 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <boost/endian/conversion.hpp>
 #include <csignal>
-#include <filesystem>
 
 #include "runtime/os/processes.hpp"
 #include "runtime/os/spawn.hpp"
@@ -15,108 +13,112 @@
 namespace bugle::plm {
 namespace {
 
-constexpr std::size_t max_banner_bytes = 1 << 20;
-constexpr std::size_t kept_bytes = 2000;
+constexpr std::size_t max_line_bytes = 500;
 constexpr std::size_t quoted_lines = 3;
 
-// The agent shares our process group, so that it can ask for a password on the terminal. What the
-// terminal sends to that group is meant for the ranks, and must not cut the link to them.
-os::Command command_for(const std::vector<std::string>& words, const os::Origin& origin) {
-  os::Command command{words.front(), words, os::as_block(origin.environment)};
-  command.heritage = origin.heritage;
-  command.heritage.ignored_signals |=
-      mask_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2});
-  command.process_group = ::getpgrp();
+// What the terminal sends to our process group is meant for the ranks, and must not cut the way to
+// them. An agent that may ask for a password has to be in that group, and so ignores it.
+os::Command process_for(const AgentCommand& agent, const Heritage& heritage) {
+  os::Command command{agent.words.front(), agent.words, os::as_block(agent.environment), "",
+                      heritage};
+  if (agent.may_prompt) {
+    command.heritage.ignored_signals |=
+        mask_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2});
+    command.process_group = ::getpgrp();
+  }
+  command.dies_with_parent = agent.may_prompt;
   return command;
 }
 
 }  // namespace
 
-Agent::Agent(os::Loop& loop, const os::Origin& origin, const Plan& plan, Events events)
-    : events_(std::move(events)),
-      name_(std::filesystem::path(plan.command.front()).filename()),
-      deadline_(loop) {
+Agent::Agent(os::Loop& loop, const os::Origin& origin, const AgentCommand& command, OnLine on_line)
+    : name_(std::filesystem::path(command.words.front()).filename()),
+      ignores_signals_(command.may_prompt),
+      on_line_(std::move(on_line)) {
   auto input = os::make_pipe();
   auto output = os::make_pipe();
   auto errors = os::make_pipe();
-  Preamble preamble{plan.key, {}};
-  boost::endian::store_little_u32(preamble.daemon.data(), plan.daemon);
-  os::write_all(input.writer.get(), {reinterpret_cast<const char*>(&preamble), sizeof preamble});
-
   const auto spawned =
-      os::spawn(command_for(plan.command, origin), {{input.reader.get(), STDIN_FILENO},
-                                                    {output.writer.get(), STDOUT_FILENO},
-                                                    {errors.writer.get(), STDERR_FILENO}});
+      os::spawn(process_for(command, origin.heritage), {{input.reader.get(), STDIN_FILENO},
+                                                        {output.writer.get(), STDOUT_FILENO},
+                                                        {errors.writer.get(), STDERR_FILENO}});
   if (spawned.error != 0) {
-    throw runtime_failure("cannot run {}: {}", plan.command.front(), os::explain(spawned.error));
+    throw runtime_failure("cannot run {}: {}", command.words.front(), os::explain(spawned.error));
   }
   pid_ = spawned.pid;
+  streams_ = {std::move(output.reader), std::move(input.writer)};
   complaints_ = os::Watch(loop, std::move(errors.reader));
-  complaints_.when_readable([this] { read_complaints(); });
-  link_.emplace(loop, overlay::Link::Ends{std::move(output.reader), std::move(input.writer)},
-                wire::SecureStream(plan.key, plan.self, max_banner_bytes), plan.daemon,
-                overlay::Link::Events{[this](DaemonId) { events_.ready(*link_); }, events_.frame,
-                                      [this](const std::string& fault) { on_link_closed(fault); }});
-  deadline_.start(plan.timeout, [this, timeout = plan.timeout] {
-    report(
-        fmt::format("its daemon did not report within {} s (plm_launch_timeout)", timeout.count()));
+  listen();
+}
+
+void Agent::listen() {
+  if (!complaints_) return;
+  complaints_.when_readable([this] {
+    read_complaints();
+    listen();
   });
 }
 
 void Agent::read_complaints() {
-  if (!complaints_) return;
-  const auto bytes = os::read_some(complaints_.fd());
-  if (bytes && bytes->empty()) return complaints_.close();
-  last_words_ += bytes.value_or("");
-  if (last_words_.size() > kept_bytes) last_words_.erase(0, last_words_.size() - kept_bytes);
-  complaints_.when_readable([this] { read_complaints(); });
-}
-
-// The agent's exit, which says why, is usually just behind.
-void Agent::on_link_closed(const std::string& fault) {
-  link_closed_ = true;
-  if (!fault.empty()) return report(fault);
-  if (wait_status_) return report(describe_exit());
-  deadline_.start(std::chrono::milliseconds(500), [this] { report("its daemon ended"); });
+  const auto bytes = complaints_ ? os::read_some(complaints_.fd()) : std::nullopt;
+  if (!bytes) return;
+  if (bytes->empty()) complaints_.close();
+  const auto text = std::exchange(unfinished_line_, {}).append(*bytes);
+  const auto end = bytes->empty() ? text.size() : text.rfind('\n') + 1;
+  unfinished_line_ = text.substr(end, max_line_bytes);
+  for (const auto& line : text::split(std::string_view(text).substr(0, end), "\r\n")) {
+    if (on_line_(line)) continue;
+    if (last_lines_.size() == quoted_lines) last_lines_.erase(last_lines_.begin());
+    last_lines_.push_back(line.substr(0, max_line_bytes));
+  }
 }
 
 void Agent::on_exit(int wait_status) {
   pid_ = 0;
   wait_status_ = wait_status;
-  if (link_closed_ || wait_status != 0) report(describe_exit());
 }
 
-std::string Agent::describe_exit() const {
-  const auto* const stage = link_->ready() ? "its daemon ended" : "cannot start a daemon";
-  if (WIFSIGNALED(*wait_status_)) {
-    return fmt::format("{}: {} was killed by {}", stage, name_,
-                       os::describe_signal(WTERMSIG(*wait_status_)));
-  }
-  return fmt::format("{}: {} exited with status {}", stage, name_, WEXITSTATUS(*wait_status_));
-}
-
-void Agent::report(const std::string& what) {
-  deadline_.cancel();
-  const auto lost = std::exchange(events_.lost, nullptr);
-  if (!lost) return;
+std::string Agent::explain(const std::string& what) {
   read_complaints();
-  auto lines = text::split(last_words_, "\r\n");
-  if (lines.size() > quoted_lines) lines.erase(lines.begin(), lines.end() - quoted_lines);
-  auto reason =
-      lines.empty() ? what : fmt::format("{}, saying \"{}\"", what, fmt::join(lines, " / "));
-  if (!link_->ready() && last_words_.find("/bin/bugled") != std::string::npos) {
-    reason += "; install Bugle there at the same path, or set plm_prefix to where it is";
+  auto text = what;
+  if (wait_status_ && WIFSIGNALED(*wait_status_)) {
+    text +=
+        fmt::format(": {} was killed by {}", name_, os::describe_signal(WTERMSIG(*wait_status_)));
+  } else if (wait_status_) {
+    text += fmt::format(": {} exited with status {}", name_, WEXITSTATUS(*wait_status_));
   }
-  lost(reason);
+  auto lines = last_lines_;
+  if (!unfinished_line_.empty()) lines.push_back(unfinished_line_);
+  if (lines.empty()) return text;
+  text += fmt::format("{} \"{}\"", wait_status_ ? ", saying" : "; " + name_ + " said",
+                      fmt::join(lines, " / "));
+  if (text.find("/bin/bugled") != std::string::npos) {
+    text += "; install Bugle there at the same path, or set plm_prefix to where it is";
+  }
+  return text;
 }
 
-void Agent::dismiss() {
-  events_.lost = nullptr;
-  deadline_.cancel();
-  link_->close();
-  if (link_->ready() || pid_ == 0) return;
-  for (const auto& helper : os::descendants(pid_)) ::kill(helper.pid, SIGKILL);
-  ::kill(pid_, SIGKILL);
+void Agent::interrupt() const {
+  if (pid_ == 0) return;
+  if (ignores_signals_) {
+    for (const auto& helper : os::descendants({pid_})) ::kill(helper.pid, SIGKILL);
+  }
+  ::kill(pid_, ignores_signals_ ? SIGKILL : SIGTERM);
+}
+
+void Agent::await_exit(std::chrono::steady_clock::time_point deadline) {
+  while (pid_ != 0 && ::waitpid(pid_, nullptr, WNOHANG) == 0) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) {
+      ::kill(pid_, SIGKILL);
+      break;
+    }
+    os::wait_for_a_death(left);
+  }
+  pid_ = 0;
+  read_complaints();
 }
 
 }  // namespace bugle::plm

@@ -1,64 +1,53 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "daemon/overlay/link.hpp"
+#include "daemon/plm/starter.hpp"
 #include "runtime/os/this_process.hpp"
 
 namespace bugle::plm {
 
-// What a new daemon reads first on its standard input. The key is never on a command line.
-struct Preamble {
-  wire::Key key;
-  std::array<unsigned char, 4> daemon;  // little-endian
-};
-
-// The local process, such as ssh, behind which one daemon runs, and the link through it.
+// A local process, such as ssh or srun, behind which daemons run. It keeps the agent's last words,
+// which are all that can explain a daemon that never came.
 class Agent {
  public:
-  struct Plan {
-    std::vector<std::string> command;
-    DaemonId self;
-    DaemonId daemon;
-    wire::Key key;
-    std::chrono::seconds timeout;
-  };
+  // Sees each line of its standard error, and returns whether it has dealt with it.
+  using OnLine = std::function<bool(const std::string& line)>;
 
-  struct Events {
-    std::function<void(overlay::Link&)> ready;
-    std::function<void(std::string_view frame)> frame;
-    std::function<void(const std::string& reason)> lost;  // at most once
-  };
+  Agent(os::Loop& loop, const os::Origin& origin, const AgentCommand& command, OnLine on_line);
 
-  Agent(os::Loop& loop, const os::Origin& origin, const Plan& plan, Events events);
+  // Its standard output and input.
+  overlay::Link::Ends take_streams() { return std::move(streams_); }
 
   pid_t pid() const { return pid_; }  // 0 once it has exited
-
-  void on_daemon_reported() { deadline_.cancel(); }
   void on_exit(int wait_status);
+  bool has_failed() const { return wait_status_.value_or(0) != 0; }
 
-  // A daemon cleans up and exits when its link closes. An agent with no daemon yet is killed.
-  void dismiss();
+  // `what` happened, then how the agent ended if it has, and what it last said.
+  std::string explain(const std::string& what);
+
+  // For an agent that has brought no daemon.
+  void interrupt() const;
+
+  // For a few seconds at most; then it is killed.
+  void await_exit(std::chrono::steady_clock::time_point deadline);
 
  private:
   void read_complaints();
-  void on_link_closed(const std::string& fault);
-  void report(const std::string& what);
-  std::string describe_exit() const;
+  void listen();
 
-  Events events_;
   std::string name_;
+  bool ignores_signals_;
   pid_t pid_ = 0;
   std::optional<int> wait_status_;
-  std::optional<overlay::Link> link_;
-  bool link_closed_ = false;
+  overlay::Link::Ends streams_;
   os::Watch complaints_;
-  std::string last_words_;
-  os::Timer deadline_;
+  std::string unfinished_line_;
+  std::vector<std::string> last_lines_;
+  OnLine on_line_;
 };
 
 }  // namespace bugle::plm

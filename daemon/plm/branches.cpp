@@ -1,95 +1,174 @@
 #include "daemon/plm/branches.hpp"
 
-#include <sys/wait.h>
+#include <algorithm>
+#include <set>
 
-#include <csignal>
-
-#include "daemon/plm/starter.hpp"
+#include "daemon/plm/preamble.hpp"
 #include "runtime/mca/parameter.hpp"
-#include "runtime/os/processes.hpp"
 
 namespace bugle::plm {
 namespace {
 
-const mca::Parameter<std::uint32_t> fan_out_parameter{
+const mca::Parameter<std::uint32_t> ssh_fan_out{
     "plm_ssh_fan_out", 64, "How many daemons one daemon starts at once. They start the rest.",
     mca::Range{1, max_hosts}};
 const mca::Parameter<std::string> prefix{
     "plm_prefix", "", "Where Bugle is installed on the other hosts, if not where it is here."};
-const mca::Parameter<std::uint32_t> launch_timeout{"plm_launch_timeout", 60,
-                                                   "Seconds that a daemon has to start and report.",
-                                                   mca::Range{1, 86400}};
+const mca::Parameter<std::uint32_t> timeout{"plm_launch_timeout", 60,
+                                            "Seconds that a daemon has to start and report.",
+                                            mca::Range{1, 86400}};
 
+constexpr std::size_t max_banner_bytes = 1 << 20;
 constexpr std::chrono::seconds exit_patience{5};
+
+// When a link closes, the agent's words or exit, which say why, are usually just behind.
+constexpr std::chrono::milliseconds wait_for_reason{500};
 
 }  // namespace
 
-std::uint32_t fan_out(const mca::Settings& settings) { return fan_out_parameter(settings); }
-
-std::string chosen_component(const mca::Settings& settings, const Environment& environment) {
-  return framework.select(settings, {&environment}).name;
+mca::Selected<Starter> choose(const mca::Settings& settings, const Environment& environment) {
+  return framework.select(settings, {&environment});
 }
 
-void Branches::start(const wire::Boot& boot, const wire::Key& key) {
-  const auto& branches = router_.boot_tree().branches();
-  if (branches.empty()) return;
-  const auto starter = framework.select(boot.settings, {&origin_.environment}).module;
-  const std::filesystem::path remote_prefix = prefix(boot.settings);
-  const std::string bugled =
-      (remote_prefix.empty() ? origin_.prefix : remote_prefix) / "bin/bugled";
-  for (const auto branch : branches) {
-    const Agent::Plan plan{
-        starter->command_for(boot.hosts.at(branch.first - router_.self()), bugled), router_.self(),
-        branch.first, key, std::chrono::seconds(launch_timeout(boot.settings))};
-    agents_.try_emplace(branch.first, loop_, origin_, plan, events_for(boot, branch));
+std::uint32_t fan_out(const Starter* starter, const mca::Settings& settings) {
+  return starter == nullptr || starter->starts_all_at_once() ? max_hosts : ssh_fan_out(settings);
+}
+
+std::chrono::seconds launch_timeout(const mca::Settings& settings) {
+  return std::chrono::seconds(timeout(settings));
+}
+
+void Branches::start(const Starter* starter, const std::filesystem::path& folder) {
+  const auto limit = launch_timeout(services_.boot.settings);
+  for (const auto daemons : services_.router.boot_tree().branches()) {
+    auto& branch = branches_.try_emplace(daemons.first, services_.loop).first->second;
+    branch.daemons = daemons;
+    branch.deadline.start(limit, [this, &branch, limit] {
+      lose(branch, fmt::format("its daemon did not report within {} s ({})", limit.count(),
+                               timeout.name()));
+    });
   }
+  if (branches_.empty()) return;
+
+  const std::span hosts = services_.boot.hosts;
+  if (starter != nullptr && !starter->starts_all_at_once()) {
+    for (auto& [daemon, branch] : branches_) {
+      link_through(branch,
+                   add_agent(*starter, hosts.subspan(daemon - services_.router.self(), 1), folder));
+    }
+    return;
+  }
+  services_.mesh.expect_boot_calls(
+      {[this](DaemonId daemon, overlay::Link& link) { on_linked(branches_.at(daemon), link); },
+       [this](DaemonId daemon) { on_closed(branches_.at(daemon), ""); }});
+  if (starter != nullptr) summon(add_agent(*starter, hosts.subspan(1), folder));
 }
 
-Agent::Events Branches::events_for(const wire::Boot& boot, wire::DaemonRange branch) {
-  const auto send_boot = [this, &boot, branch](overlay::Link& link) {
-    mesh_.add_boot_link(branch.first, link);
-    const auto first = boot.hosts.begin() + (branch.first - router_.self());
-    router_.tell_on_boot_link(branch.first, wire::Boot{boot.daemon_count,
-                                                       {first, first + branch.count},
-                                                       mesh_.contact(),
-                                                       boot.settings,
-                                                       boot.programs});
-  };
-  return {send_boot, [this](std::string_view frame) { router_.on_frame(frame); },
-          [this, branch](const std::string& reason) {
-            on_lost_({branch.first, reason});
-          }};
+Agent& Branches::add_agent(const Starter& starter, std::span<const Host> hosts,
+                           const std::filesystem::path& folder) {
+  const std::filesystem::path remote_prefix = prefix(services_.boot.settings);
+  const auto bugled =
+      (remote_prefix.empty() ? services_.origin.prefix : remote_prefix) / "bin/bugled";
+  return agents_.emplace_back(services_.loop, services_.origin,
+                              starter.command_for(hosts, bugled, folder),
+                              [this, &starter](const std::string& line) {
+                                if (!starter.is_news(line)) return false;
+                                if (!std::exchange(told_news_, true))
+                                  services_.report(wire::Note{0, line});
+                                return true;
+                              });
+}
+
+void Branches::link_through(Branch& branch, Agent& agent) {
+  auto streams = agent.take_streams();
+  os::write_all(streams.output.get(), encode({services_.key, branch.daemons.first}));
+  branch.agent = &agent;
+  branch.stream.emplace(
+      services_.loop, std::move(streams),
+      wire::SecureStream(services_.key, services_.router.self(), max_banner_bytes),
+      branch.daemons.first,
+      overlay::Link::Events{
+          [this, &branch](DaemonId) { on_linked(branch, *branch.stream); },
+          [this](std::string_view frame) { services_.router.on_frame(frame); },
+          [this, &branch](const std::string& fault) { on_closed(branch, fault); }});
+}
+
+void Branches::summon(Agent& agent) {
+  wire::Summons summons{services_.mesh.contact(), {}};
+  for (auto& [daemon, branch] : branches_) {
+    branch.agent = &agent;
+    summons.hosts.push_back(services_.boot.hosts.at(daemon).name);
+  }
+  auto streams = agent.take_streams();
+  unread_output_ = std::move(streams.input);
+  summons_pipe_ = os::Watch(services_.loop, std::move(streams.output));
+  summons_.send(encode({services_.key, root_daemon, std::move(summons)}));
+}
+
+void Branches::on_linked(Branch& branch, overlay::Link& link) {
+  const auto& boot = services_.boot;
+  const auto [daemon, count] = branch.daemons;
+  const auto first = boot.hosts.begin() + (daemon - services_.router.self());
+  branch.is_linked = true;
+  services_.mesh.add_boot_link(daemon, link);
+  services_.router.tell_on_boot_link(daemon, wire::Boot{boot.daemon_count,
+                                                        {first, first + count},
+                                                        services_.mesh.contact(),
+                                                        boot.settings,
+                                                        boot.programs});
 }
 
 void Branches::on_hello(DaemonId daemon) {
-  const auto agent = agents_.find(daemon);
-  if (agent != agents_.end()) agent->second.on_daemon_reported();
+  const auto branch = branches_.find(daemon);
+  if (branch != branches_.end() && !branch->second.is_closed) branch->second.deadline.cancel();
+}
+
+void Branches::on_closed(Branch& branch, const std::string& fault) {
+  branch.is_closed = true;
+  if (!fault.empty() || branch.agent == nullptr || branch.agent->pid() == 0)
+    return lose(branch, fault);
+  branch.deadline.start(wait_for_reason, [this, &branch] { lose(branch, ""); });
 }
 
 void Branches::on_child_exit(pid_t pid, int wait_status) {
-  for (auto& [daemon, agent] : agents_) {
-    if (agent.pid() == pid) return agent.on_exit(wait_status);
+  const auto agent = std::find_if(agents_.begin(), agents_.end(),
+                                  [&](const Agent& each) { return each.pid() == pid; });
+  if (agent == agents_.end()) return;
+  agent->on_exit(wait_status);
+  for (auto& [daemon, branch] : branches_) {
+    if (branch.agent == &*agent && (branch.is_closed || agent->has_failed())) lose(branch, "");
   }
 }
 
+void Branches::lose(Branch& branch, const std::string& what) {
+  branch.deadline.cancel();
+  if (std::exchange(branch.is_settled, true)) return;
+  auto reason = !what.empty()      ? what
+                : branch.is_linked ? "its daemon ended"
+                                   : "cannot start a daemon";
+  if (branch.agent != nullptr) reason = branch.agent->explain(reason);
+  services_.report(wire::Lost{branch.daemons.first, std::move(reason)});
+}
+
+// A daemon cleans up and exits when its link closes. An agent with no daemon yet is killed.
 void Branches::dismiss() {
-  for (auto& [daemon, agent] : agents_) agent.dismiss();
+  std::set<const Agent*> serving;
+  for (auto& [daemon, branch] : branches_) {
+    branch.is_settled = true;
+    branch.deadline.cancel();
+    if (branch.stream) branch.stream->close();
+    if (branch.is_linked) serving.insert(branch.agent);
+  }
+  summons_pipe_.close();
+  services_.mesh.hang_up();
+  for (const auto& agent : agents_) {
+    if (!serving.contains(&agent)) agent.interrupt();
+  }
 }
 
 void Branches::await_exits() {
-  using Clock = std::chrono::steady_clock;
-  const auto deadline = Clock::now() + exit_patience;
-  for (auto& [daemon, agent] : agents_) {
-    if (agent.pid() == 0) continue;
-    while (::waitpid(agent.pid(), nullptr, WNOHANG) == 0) {
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-      if (left.count() <= 0) {
-        ::kill(agent.pid(), SIGKILL);
-        break;
-      }
-      os::wait_for_a_death(left);
-    }
-  }
+  const auto deadline = std::chrono::steady_clock::now() + exit_patience;
+  for (auto& agent : agents_) agent.await_exit(deadline);
 }
 
 }  // namespace bugle::plm

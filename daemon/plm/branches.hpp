@@ -1,30 +1,41 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
+#include <memory>
+#include <optional>
 
 #include "daemon/overlay/mesh.hpp"
 #include "daemon/plm/agent.hpp"
 
 namespace bugle::plm {
 
-// How many daemons one daemon starts itself; the rest are started by those.
-std::uint32_t fan_out(const mca::Settings& settings);
+// The component that starts daemons, or an Error.
+mca::Selected<Starter> choose(const mca::Settings& settings, const Environment& environment);
 
-// The component that would start the daemons, or an Error.
-std::string chosen_component(const mca::Settings& settings, const Environment& environment);
+// How many daemons one daemon starts itself; the rest are started by those. With no starter they
+// are running already.
+std::uint32_t fan_out(const Starter* starter, const mca::Settings& settings);
+
+std::chrono::seconds launch_timeout(const mca::Settings& settings);
 
 // The daemons that this one starts, each with a branch of the boot tree to start in turn.
 class Branches {
  public:
-  using OnLost = std::function<void(wire::Lost)>;
+  struct Services {
+    os::Loop& loop;
+    const os::Origin& origin;
+    overlay::Router& router;
+    overlay::Mesh& mesh;
+    const wire::Boot& boot;  // this daemon's own
+    const wire::Key& key;
+    std::function<void(wire::Message)> report;  // a Lost, or a Note
+  };
 
-  Branches(os::Loop& loop, const os::Origin& origin, overlay::Router& router, overlay::Mesh& mesh,
-           OnLost on_lost)
-      : loop_(loop), origin_(origin), router_(router), mesh_(mesh), on_lost_(std::move(on_lost)) {}
+  explicit Branches(Services services) : services_(std::move(services)) {}
 
-  // `boot` is this daemon's own, and must last.
-  void start(const wire::Boot& boot, const wire::Key& key);
+  void start(const Starter* starter, const std::filesystem::path& folder);
 
   void on_hello(DaemonId daemon);
   void on_child_exit(pid_t pid, int wait_status);
@@ -34,14 +45,33 @@ class Branches {
   void await_exits();
 
  private:
-  Agent::Events events_for(const wire::Boot& boot, wire::DaemonRange branch);
+  struct Branch {
+    explicit Branch(os::Loop& loop) : deadline(loop) {}
 
-  os::Loop& loop_;
-  const os::Origin& origin_;
-  overlay::Router& router_;
-  overlay::Mesh& mesh_;
-  OnLost on_lost_;
-  std::map<DaemonId, Agent> agents_;
+    wire::DaemonRange daemons;
+    Agent* agent = nullptr;
+    std::optional<overlay::Link> stream;  // through an agent of its own
+    bool is_linked = false;
+    bool is_closed = false;
+    bool is_settled = false;  // reported lost, or dismissed
+    os::Timer deadline;
+  };
+
+  Agent& add_agent(const Starter& starter, std::span<const Host> hosts,
+                   const std::filesystem::path& folder);
+  void link_through(Branch& branch, Agent& agent);
+  void summon(Agent& agent);
+  void on_linked(Branch& branch, overlay::Link& link);
+  void on_closed(Branch& branch, const std::string& fault);
+  void lose(Branch& branch, const std::string& what);
+
+  Services services_;
+  std::list<Agent> agents_;
+  std::map<DaemonId, Branch> branches_;
+  os::Watch summons_pipe_;
+  os::Outbox summons_{summons_pipe_};
+  os::Descriptor unread_output_;
+  bool told_news_ = false;
 };
 
 }  // namespace bugle::plm

@@ -20,18 +20,21 @@ const mca::Parameter<std::string> agent_arguments{"plm_ssh_args", "",
 
 class Ssh : public Starter {
  public:
-  explicit Ssh(std::vector<std::string> words) : words_(std::move(words)) {}
+  explicit Ssh(AgentCommand login) : login_(std::move(login)) {}
 
-  std::vector<std::string> command_for(const Host& host,
-                                       const std::string& program) const override {
-    auto command = words_;
-    command.push_back(host.user.empty() ? host.name : host.user + '@' + host.name);
-    command.push_back("exec " + quote_for_shell(program));
+  bool starts_all_at_once() const override { return false; }
+
+  AgentCommand command_for(std::span<const Host> hosts, const std::string& bugled,
+                           const std::filesystem::path& /*folder*/) const override {
+    const auto& host = hosts.front();
+    auto command = login_;
+    command.words.push_back(host.user.empty() ? host.name : host.user + '@' + host.name);
+    command.words.push_back("exec " + quote_for_shell(bugled));
     return command;
   }
 
  private:
-  std::vector<std::string> words_;
+  AgentCommand login_;
 };
 
 // ssh keeps the first value that it is given for an option, so these follow the user's.
@@ -42,8 +45,7 @@ void add_openssh_options(std::vector<std::string>& words, const Environment& env
 }
 
 mca::Offer<Starter> offer(const mca::Settings& settings, const Context& context) {
-  const auto environment =
-      context.environment != nullptr ? *context.environment : read_environment(environ);
+  const auto environment = context.variables();
   auto choices = text::split(agent(settings), " \t");
   for (auto first = choices.begin(); first != choices.end();) {
     const auto last = std::find(first, choices.end(), ":");
@@ -56,7 +58,7 @@ mca::Offer<Starter> offer(const mca::Settings& settings, const Context& context)
     if (std::filesystem::path(words.front()).filename() == "ssh") {
       add_openssh_options(words, environment);
     }
-    return std::make_unique<Ssh>(std::move(words));
+    return std::make_unique<Ssh>(AgentCommand{std::move(words), environment, true});
   }
   return mca::Unavailable{fmt::format("the agent '{}' is not found; install it, or set {}",
                                       agent(settings), agent.name())};

@@ -29,6 +29,18 @@ pmix_proc_t process_of(const std::string& job, Rank rank) {
   return process;
 }
 
+std::string join_strings(std::span<const pmix_info_t> infos,
+                         std::initializer_list<std::string_view> keys) {
+  std::string joined;
+  for (const auto& info : infos) {
+    if (info.value.type == PMIX_STRING && info.value.data.string != nullptr &&
+        std::find(keys.begin(), keys.end(), info.key) != keys.end()) {
+      joined += info.value.data.string;
+    }
+  }
+  return joined;
+}
+
 Reply reply_through(pmix_modex_cbfunc_t callback, void* context) {
   return [callback, context](const std::optional<std::string>& bytes) {
     if (!bytes) return callback(PMIX_ERR_NOT_FOUND, nullptr, 0, context, nullptr, nullptr);
@@ -108,6 +120,19 @@ struct PmixServer::Callbacks {
     return PMIX_SUCCESS;
   }
 
+  // Open MPI 5 prints its error messages this way.
+  static void log(const pmix_proc_t* process, const pmix_info_t* data, std::size_t data_count,
+                  const pmix_info_t* directives, std::size_t directive_count,
+                  pmix_op_cbfunc_t callback, void* context) {
+    const auto text = join_strings({data, data_count}, {PMIX_LOG_STDERR, PMIX_LOG_STDOUT});
+    const auto topic = join_strings({directives, directive_count}, {PMIX_LOG_KEY, PMIX_LOG_VAL});
+    with_job(*process, [=](PmixJob* job) {
+      if (job != nullptr && !text.empty()) job->show(topic, text);
+      if (callback != nullptr)
+        callback(text.empty() ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS, context);
+    });
+  }
+
   static void keys_read(pmix_status_t status, char* data, std::size_t size, void* context) {
     const std::unique_ptr<Reply> reply(static_cast<Reply*>(context));
     std::optional<std::string> bytes;
@@ -123,6 +148,7 @@ struct PmixServer::Callbacks {
     module.abort = abort;
     module.fence_nb = fence;
     module.direct_modex = fetch;
+    module.log = log;
     // With one, the library itself removes the files that ranks register with it.
     module.job_control = [](auto...) -> pmix_status_t { return PMIX_ERR_NOT_SUPPORTED; };
     return module;

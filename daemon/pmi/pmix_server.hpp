@@ -22,6 +22,7 @@ class PmixJob : public RankEvents {
   // No `ranks` means all of them.
   virtual void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) = 0;
   virtual void fetch(Rank rank, Reply reply) = 0;
+  virtual void show(const std::string& topic, const std::string& text) = 0;
 };
 
 // The OpenPMIx server. A process has at most one, and keeps it until it exits. The library calls

@@ -1,7 +1,5 @@
 #include "daemon/pmi/wire_up.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "runtime/text/words.hpp"
@@ -14,11 +12,6 @@ overlay::Participants daemons_of(const Job& job) {
   daemons.reserve(job.hosts.size());
   for (const auto& host : job.hosts) daemons.push_back(host.daemon);
   return overlay::as_participants(std::move(daemons));
-}
-
-bool write_file(const std::string& path, std::string_view bytes) {
-  const os::Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-  return file && os::write_all(file.get(), bytes);
 }
 
 }  // namespace
@@ -99,6 +92,10 @@ void WireUp::fetch(Rank rank, Reply reply) {
   services_.router.send(share_.daemon_of(rank), wire::KeysWanted{share_.job().id, rank});
 }
 
+void WireUp::show(const std::string& topic, const std::string& text) {
+  services_.router.send(root_daemon, wire::Help{share_.job().id, topic, text});
+}
+
 void WireUp::on_keys_wanted(DaemonId asker, Rank rank) {
   services_.pmix.read_keys(share_.job().name, rank,
                            [&router = services_.router, asker, job = share_.job().id,
@@ -114,7 +111,7 @@ void WireUp::on_keys(const wire::Keys& keys) {
 const std::string& WireUp::topology_file() {
   if (!topology_file_) {
     const auto path = folder_ + "/topology.xml";
-    topology_file_ = write_file(path, services_.hwloc.to_xml()) ? path : "";
+    topology_file_ = os::write_file(path, services_.hwloc.to_xml()) ? path : "";
   }
   return *topology_file_;
 }

@@ -52,6 +52,7 @@ class WireUp : private PmixJob {
   void aborted(Rank rank, int code, const std::string& message) override;
   void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) override;
   void fetch(Rank rank, Reply reply) override;
+  void show(const std::string& topic, const std::string& text) override;
 
   void gather(const std::string& kind, const overlay::Participants& participants,
               const std::string& bytes, overlay::Allgather::Done done);

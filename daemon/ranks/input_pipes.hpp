@@ -17,7 +17,7 @@ class InputPipes {
   InputPipes(os::Loop& loop, OnTaken on_taken) : loop_(loop), on_taken_(std::move(on_taken)) {}
 
   // The end for one more rank. All are opened before the first write.
-  os::Descriptor open();
+  os::Descriptor open(bool as_terminal);
 
   void write(const std::string& bytes);  // empty at the end
 
@@ -36,6 +36,7 @@ class InputPipes {
   std::list<Feed> feeds_;
   std::uint64_t unacknowledged_ = 0;
   bool ended_ = false;
+  bool is_terminal_ = false;
 };
 
 }  // namespace bugle::ranks

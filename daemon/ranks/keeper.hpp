@@ -1,51 +1,39 @@
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <unordered_map>
+#include <vector>
 
-#include "daemon/ranks/keeper_protocol.hpp"
+#include "daemon/ranks/keeper_link.hpp"
 #include "daemon/ranks/session.hpp"
-#include "runtime/os/loop.hpp"
+#include "runtime/os/processes.hpp"
 
 namespace bugle::ranks {
+
+// Where a scheduler has started one task for each rank, each task keeps its own. By local rank.
+using Tasks = std::vector<KeeperLink::Peer>;
 
 // The daemon's handle on its keeper, the small process that is the parent of every rank. Each
 // cleans up after the other's death.
 class Keeper {
  public:
-  struct Events {
-    std::function<void(const os::Spawned&)> spawned;
-    std::function<void(int wait_status)> exited;
-  };
-
-  // Forks. `on_childless` runs whenever the last rank, or the last of their orphans, is gone.
-  Keeper(os::Loop& loop, Session session, os::Task on_childless);
+  // Forks. `on_childless` runs whenever the last rank, or the last of their orphans, may be gone.
+  Keeper(os::Loop& loop, const Session& session, Tasks tasks, const os::Task& on_childless);
 
   const Session& session() const { return session_; }
-  pid_t pid() const { return pid_; }
-  int pmi_fd() const { return pmi_fd_; }
-  bool childless() const { return childless_ && ordered_.empty(); }
+  KeeperLink& parent_of(std::uint32_t local_rank) {
+    return links_.at(links_.size() > 1 ? local_rank + 1 : 0);
+  }
+  bool childless() const;
 
-  void spawn(const Order& order, Events events);
+  // The ranks and all that they have started.
+  std::vector<os::Process> descendants() const;
 
-  // Returns when every rank, every descendant and the session are gone.
+  // Returns when the session, and every process that the keeper started, are gone.
   void clean_up();
 
  private:
-  void read();
-  void take(const Report& report);
-
   Session session_;
-  os::Task on_childless_;
-  pid_t pid_ = 0;
-  int pmi_fd_ = -1;
-  os::Descriptor orders_;
-  os::Watch reports_;
-  std::string unread_;
-  std::deque<Events> ordered_;
-  std::unordered_map<pid_t, std::function<void(int)>> running_;
-  bool childless_ = true;
+  std::deque<KeeperLink> links_;  // the keeper's, then any tasks'
 };
 
 }  // namespace bugle::ranks

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,7 +17,8 @@ namespace {
 
 class Service {
  public:
-  explicit Service(const KeeperEnds& ends) : ends_(ends) {}
+  Service(const KeeperEnds& ends, std::function<os::Spawned(const Order&)> start)
+      : ends_(ends), start_(std::move(start)) {}
 
   void run() {
     ::fcntl(ends_.reports, F_SETFL, O_NONBLOCK);
@@ -39,20 +41,17 @@ class Service {
   bool obey() {
     const auto order = receive_order(ends_.orders);
     if (!order) return false;
-    const auto& [in, out, err, pmi] = order->descriptors;
-    const auto spawned = os::spawn(order->command, {{in.get(), STDIN_FILENO},
-                                                    {out.get(), STDOUT_FILENO},
-                                                    {err.get(), STDERR_FILENO},
-                                                    {pmi.get(), ends_.pmi_fd}});
-    report({Report::Kind::spawned, spawned});
+    report({Report::Kind::spawned, start_(*order)});
     return true;
   }
 
   void reap() {
     os::read_some(signals_.get());
-    const bool any_left = os::reap_children([this](pid_t pid, int wait_status) {
-      report({Report::Kind::exited, {pid}, wait_status});
-    });
+    const bool any_left = os::reap_children(
+        [this](pid_t pid, int wait_status) {
+          report({Report::Kind::exited, {pid}, wait_status});
+        },
+        WUNTRACED);
     if (!any_left) report({Report::Kind::childless, {}});
   }
 
@@ -66,6 +65,7 @@ class Service {
   }
 
   KeeperEnds ends_;
+  std::function<os::Spawned(const Order&)> start_;
   // All of them: whether a signal ends the job is for the daemon to say.
   os::Descriptor signals_ = os::divert_signals(~SignalMask{0});
   std::string unsent_;
@@ -73,17 +73,29 @@ class Service {
 
 }  // namespace
 
-void run_keeper(const KeeperEnds& ends, const Session& session) {
-  ::setpgid(0, 0);  // out of reach of a kill aimed at the launcher's group
-  ::prctl(PR_SET_NAME, "bugle-keeper");
+os::Descriptor reserve_pmi_fd() { return os::duplicate(os::open_null().get(), 10); }
+
+void keep_ranks(const KeeperEnds& ends, const std::function<os::Spawned(const Order&)>& obey) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   try {
     os::close_private_descriptors(std::array{ends.orders, ends.reports, ends.pmi_fd});
-    Service(ends).run();
+    Service(ends, obey).run();
   } catch (const std::exception& error) {
     os::write_all(STDERR_FILENO, fmt::format("bugle-keeper: {}\n", error.what()));
   }
   os::end_descendants();
+}
+
+void run_keeper(const KeeperEnds& ends, const Session& session) {
+  ::setpgid(0, 0);  // out of reach of a kill aimed at the launcher's group
+  ::prctl(PR_SET_NAME, "bugle-keeper");
+  keep_ranks(ends, [&](const Order& order) {
+    const auto& [in, out, err, pmi] = order.descriptors;
+    return os::spawn(order.command, {{in.get(), STDIN_FILENO},
+                                     {out.get(), STDOUT_FILENO},
+                                     {err.get(), STDERR_FILENO},
+                                     {pmi.get(), ends.pmi_fd}});
+  });
   session.remove();
   ::_exit(EXIT_SUCCESS);
 }

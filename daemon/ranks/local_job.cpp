@@ -39,7 +39,7 @@ LocalJob::LocalJob(const Services& services, Share share)
       wire_up_(services, share_, make_job_folder(services.keeper.session(), id_),
                {[this](Rank rank) { on_first_joined(rank); },
                 [this](wire::RankFailed failure) { fail(std::move(failure)); }}),
-      groups_(services.loop, services.keeper.pid(), share_.job().input == InputMode::terminal) {
+      groups_(services.loop, services.keeper) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
     try {
@@ -61,13 +61,21 @@ Program& LocalJob::program_for(Rank rank) {
     report(wire::Note{
         id_, fmt::format("there is no {}, so the ranks start in {}", app.folder, program.folder)});
   }
+  const auto users = program.environment;
   for (auto& [name, value] : wire_up_.variables()) program.environment[name] = value;
-  program.environment["PMI_FD"] = std::to_string(services_.keeper.pmi_fd());
+
   program.environment["PWD"] = program.folder;
   const auto& library = services_.survey.libraries.at(number);
   add_program_variables(program.environment, share_, number,
                         {services_.keeper.session(), library,
                          library.is_mpich_on_hwloc2 ? wire_up_.topology_file() : ""});
+  if (share_.job().input == InputMode::tasks) {
+    // A task has an environment of its own, and needs only what is new.
+    std::erase_if(program.environment, [&](const auto& entry) {
+      const auto before = users.find(entry.first);
+      return before != users.end() && before->second == entry.second;
+    });
+  }
   return programs_[number] = std::move(program);
 }
 
@@ -88,15 +96,21 @@ void LocalJob::start_more() {
 void LocalJob::start(std::uint32_t local_rank) {
   const auto rank = share_.ranks()[local_rank];
   auto& program = program_for(rank);
-  const auto environment = program.environment_with(rank_variables(share_, local_rank));
+  auto& parent = services_.keeper.parent_of(local_rank);
+  auto own = rank_variables(share_, local_rank);
+  own["PMI_FD"] = std::to_string(parent.pmi_fd());
+  const auto environment = program.environment_with(own);
 
-  Order order{{program.path, program.argv, environment, program.folder, share_.job().heritage,
-               share_.layout().seats.at(local_rank).cpus,
-               share_.job().input == InputMode::terminal ? ::getpgrp() : 0},
-              streams_.open(rank)};
+  Order order{
+      {program.path, program.argv, environment, program.folder, share_.job().heritage,
+       share_.layout().seats.at(local_rank).cpus, shares_terminal_with(rank) ? ::getpgrp() : 0},
+      streams_.open(rank)};
   order.descriptors.back() = wire_up_.open_socket(rank);
-  services_.keeper.spawn(order, {[this, rank](const auto& spawned) { on_spawned(rank, spawned); },
-                                 [this, rank](int wait_status) { on_exited(rank, wait_status); }});
+  parent.spawn(order, {[this, rank](const auto& spawned) { on_spawned(rank, spawned); },
+                       [this, rank](int wait_status) {
+                         WIFSTOPPED(wait_status) ? on_stopped(rank, WSTOPSIG(wait_status))
+                                                 : on_exited(rank, wait_status);
+                       }});
 }
 
 void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
@@ -115,6 +129,16 @@ void LocalJob::on_first_joined(Rank rank) {
     services_.keeper.session().claim_shared_memory(prefix);
   }
   report(wire::RankJoined{id_, rank});
+}
+
+// Nothing would ever wake a rank that was stopped for using the terminal.
+void LocalJob::on_stopped(Rank rank, int signal) {
+  if ((signal != SIGTTIN && signal != SIGTTOU) || shares_terminal_with(rank) ||
+      groups_.terminating())
+    return;
+  fail(rank, {status::by_signal(signal),
+              "it tried to use the terminal, which only the rank with standard input may, in the "
+              "foreground"});
 }
 
 void LocalJob::on_exited(Rank rank, int wait_status) {
@@ -151,7 +175,7 @@ void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
   if (finished_) return;
   if (!groups_.terminating()) interrupted_ = groups_.running();
   stragglers_.reset();
-  groups_.terminate(order.signal, std::chrono::milliseconds(order.grace_ms));
+  groups_.terminate(order.signal, std::chrono::milliseconds(order.grace_ms), order.from_terminal);
   finish_if_done();
 }
 
@@ -170,8 +194,9 @@ void LocalJob::finish_if_done() {
     streams_.drain_all();
     report(wire::HostFinished{id_, interrupted_});
   } else if (!stragglers_ && !groups_.terminating()) {
+    if (shares_terminal(share_.job().input)) report(wire::RanksExited{id_});
     stragglers_.emplace(
-        services_.loop, services_.keeper.pid(), streams_.window(),
+        services_.loop, services_.keeper, streams_.window(),
         Stragglers::Events{[this](const std::string& text) {
                              report(wire::Note{id_, text});
                            },

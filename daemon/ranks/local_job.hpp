@@ -26,7 +26,9 @@ class LocalJob {
  public:
   LocalJob(const Services& services, Share share);
 
-  void on(DaemonId, const wire::SignalRanks& order) { groups_.signal(order.signal); }
+  void on(DaemonId, const wire::SignalRanks& order) {
+    groups_.signal(order.signal, order.from_terminal);
+  }
   void on(DaemonId, const wire::Terminate& order);
   void on(DaemonId, const wire::Input& input) { streams_.on_input(input); }
   void on(DaemonId, const wire::OutputWritten& news) { streams_.on_output_written(news.bytes); }
@@ -43,6 +45,10 @@ class LocalJob {
   Program& program_for(Rank rank);
   void start(std::uint32_t local_rank);
   void on_spawned(Rank rank, const os::Spawned& spawned);
+  bool shares_terminal_with(Rank rank) const {
+    return shares_terminal(share_.job().input) && rank == share_.job().input_rank;
+  }
+  void on_stopped(Rank rank, int signal);
   void on_first_joined(Rank rank);
   void on_exited(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);

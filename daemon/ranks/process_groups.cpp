@@ -1,5 +1,7 @@
 #include "daemon/ranks/process_groups.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "runtime/os/processes.hpp"
@@ -8,9 +10,10 @@ namespace bugle::ranks {
 
 void ProcessGroups::add(Rank rank, pid_t pid) {
   running_[rank] = pid;
-  if (!terminating()) return;
-  warned_groups_.insert(pid);
-  send(pid, terminating_with_);
+  const pid_t group = ::getpgid(pid);
+  groups_.insert(group > 0 ? group : pid);
+  if (terminating())
+    ::kill(group == pid ? -pid : pid, terminating_with_ == SIGCONT ? SIGTERM : terminating_with_);
 }
 
 void ProcessGroups::remove(Rank rank) {
@@ -25,24 +28,29 @@ std::vector<Rank> ProcessGroups::running() const {
   return ranks;
 }
 
-// A rank may have moved to another group.
-void ProcessGroups::send(pid_t leader, int number) const {
-  if (shares_terminal_ || ::getpgid(leader) != leader) ::kill(leader, number);
-  if (!shares_terminal_) ::kill(-leader, number);
-}
-
-void ProcessGroups::signal(int number) const {
-  for (const auto& [rank, pid] : running_) send(pid, number);
-}
-
-void ProcessGroups::terminate(int number, std::chrono::milliseconds grace) {
+// A group whose rank has exited, or that a rank shares with a terminal or a scheduler's task, may
+// hold strangers. There only the keeper's descendants are signalled, one by one.
+void ProcessGroups::signal(int number, bool from_terminal) const {
+  std::set<pid_t> ranks;
+  std::set<pid_t> reached;
+  if (from_terminal) reached.insert(::getpgrp());
   for (const auto& [rank, pid] : running_) {
-    if (!warned_groups_.insert(pid).second) continue;
+    ranks.insert(pid);
+    if (::kill(-pid, number) == 0) reached.insert(pid);
+  }
+  for (const auto& process : keeper_.descendants()) {
+    const bool is_due = groups_.contains(process.group) || ranks.contains(process.pid);
+    if (is_due && !reached.contains(process.group)) ::kill(process.pid, number);
+  }
+}
+
+void ProcessGroups::terminate(int number, std::chrono::milliseconds grace, bool from_terminal) {
+  for (const auto& [rank, pid] : running_) {
     const auto process = os::read_process(pid);
-    if (!process || process->is_exiting) already_dying_.insert(rank);
+    if (!terminating() && (!process || process->is_exiting)) already_dying_.insert(rank);
   }
   terminating_with_ = number;
-  signal(number);
+  signal(number, from_terminal);
   signal(SIGCONT);
   if (running_.empty()) terminate_orphans();
   grace_.start(grace, [this] { kill_all(); });
@@ -51,8 +59,8 @@ void ProcessGroups::terminate(int number, std::chrono::milliseconds grace) {
 // Those that the signal missed, or that ignore it as a shell's background jobs do SIGINT, would
 // otherwise sit out the whole grace.
 void ProcessGroups::terminate_orphans() const {
-  for (const auto& process : os::descendants(keeper_)) {
-    if (!warned_groups_.contains(process.group) ||
+  for (const auto& process : keeper_.descendants()) {
+    if (!groups_.contains(process.group) ||
         (process.ignored_signals & mask_of({terminating_with_})) != 0) {
       ::kill(process.pid, SIGTERM);
       ::kill(process.pid, SIGCONT);
@@ -62,8 +70,7 @@ void ProcessGroups::terminate_orphans() const {
 
 // Again and again, since a process can fork between the look and the kill.
 void ProcessGroups::kill_all() {
-  signal(SIGKILL);
-  for (const auto& process : os::descendants(keeper_)) ::kill(process.pid, SIGKILL);
+  for (const auto& process : keeper_.descendants()) ::kill(process.pid, SIGKILL);
   grace_.start(std::chrono::milliseconds(100), [this] { kill_all(); });
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "daemon/ranks/keeper.hpp"
 #include "runtime/job/ids.hpp"
 #include "runtime/os/loop.hpp"
 
@@ -12,19 +13,18 @@ namespace bugle::ranks {
 // Signals one job's ranks on this host, and all that they have started.
 class ProcessGroups {
  public:
-  // A rank that shares the terminal also shares the launcher's group, and is signalled alone.
-  ProcessGroups(os::Loop& loop, pid_t keeper, bool shares_terminal)
-      : keeper_(keeper), shares_terminal_(shares_terminal), grace_(loop) {}
+  ProcessGroups(os::Loop& loop, const Keeper& keeper) : keeper_(keeper), grace_(loop) {}
 
   void add(Rank rank, pid_t pid);
   void remove(Rank rank);
   std::vector<Rank> running() const;
   bool any_running() const { return !running_.empty(); }
 
-  void signal(int number) const;
+  // One `from_terminal` has reached this process's own group already.
+  void signal(int number, bool from_terminal = false) const;
 
   // The signal now, and SIGKILL for whatever is left after the grace.
-  void terminate(int number, std::chrono::milliseconds grace);
+  void terminate(int number, std::chrono::milliseconds grace, bool from_terminal = false);
   bool terminating() const { return terminating_with_ != 0; }
 
   // Whether a rank's end may be the work of terminate(). Not so if it was already on its way out.
@@ -34,14 +34,12 @@ class ProcessGroups {
   void forget() { grace_.cancel(); }
 
  private:
-  void send(pid_t leader, int number) const;
   void terminate_orphans() const;
   void kill_all();
 
-  pid_t keeper_;
-  bool shares_terminal_;
+  const Keeper& keeper_;
   std::map<Rank, pid_t> running_;
-  std::set<pid_t> warned_groups_;
+  std::set<pid_t> groups_;  // of every rank so far
   std::set<Rank> already_dying_;
   int terminating_with_ = 0;
   os::Timer grace_;

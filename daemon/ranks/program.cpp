@@ -53,10 +53,11 @@ std::string Program::environment_with(const Environment& own) {
 }
 
 Program locate(const Programs& programs, const App& app, const Environment& login) {
-  Program program{"", app.argv, choose_folder(app, login), user_environment(programs, app, login)};
+  Program program{"", app.argv, choose_folder(app, login),
+                  user_environment(programs, app, without_slurm_step(login))};
   const auto& name = app.argv.front();
-  const auto path =
-      value_of(program.environment.contains("PATH") ? program.environment : login, "PATH");
+  auto path = value_of(program.environment.contains("PATH") ? program.environment : login, "PATH");
+  if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
   program.path = os::find_program(name, app.search_first + ':' + path + ":.", program.folder);
   if (program.path.empty()) {
     const bool was_searched = name.find('/') == std::string::npos;

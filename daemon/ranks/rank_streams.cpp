@@ -14,13 +14,14 @@ RankStreams::RankStreams(os::Loop& loop, overlay::Router& router, const Share& s
       }) {
   for (const auto rank : share.ranks()) {
     if (job_.input == InputMode::relayed_to_all ||
-        (job_.input == InputMode::relayed && rank == job_.input_rank)) {
-      relayed_inputs_[rank] = input_.open();
+        (is_relayed_to_one(job_.input) && rank == job_.input_rank)) {
+      relayed_inputs_[rank] = input_.open(job_.input == InputMode::relayed_from_terminal);
     }
   }
 }
 
 RankDescriptors RankStreams::open(Rank rank) {
+  if (job_.input == InputMode::tasks) return {os::open_null(), os::open_null(), os::open_null()};
   if (job_.input == InputMode::terminal) {
     return {os::duplicate(STDIN_FILENO), os::duplicate(STDOUT_FILENO),
             os::duplicate(STDERR_FILENO)};
@@ -32,7 +33,8 @@ RankDescriptors RankStreams::open(Rank rank) {
 
 os::Descriptor RankStreams::open_input(Rank rank) {
   if (auto relayed = relayed_inputs_.extract(rank)) return std::move(relayed.mapped());
-  const bool inherits = job_.input == InputMode::inherited && rank == job_.input_rank;
+  const bool inherits = (job_.input == InputMode::inherited || shares_terminal(job_.input)) &&
+                        rank == job_.input_rank;
   return inherits ? os::duplicate(STDIN_FILENO) : os::open_null();
 }
 

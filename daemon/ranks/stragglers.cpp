@@ -18,7 +18,8 @@ std::string describe(const std::vector<os::Process>& processes) {
 
 }  // namespace
 
-Stragglers::Stragglers(os::Loop& loop, pid_t keeper, const OutputWindow& output, Events events)
+Stragglers::Stragglers(os::Loop& loop, const Keeper& keeper, const OutputWindow& output,
+                       Events events)
     : keeper_(keeper),
       output_(output),
       events_(std::move(events)),
@@ -29,7 +30,7 @@ Stragglers::Stragglers(os::Loop& loop, pid_t keeper, const OutputWindow& output,
 
 // Time is counted in looks, so that a job that was stopped has not been idle.
 void Stragglers::look() {
-  const auto processes = os::descendants(keeper_);
+  const auto processes = keeper_.descendants();
   std::uint64_t ticks = 0;
   for (const auto& process : processes) ticks += process.cpu_ticks;
   const bool worked = std::exchange(cpu_ticks_, ticks) < ticks;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "daemon/ranks/keeper.hpp"
 #include "daemon/ranks/output_pipe.hpp"
 #include "runtime/os/loop.hpp"
 
@@ -18,12 +19,12 @@ class Stragglers {
     os::Task idle;
   };
 
-  Stragglers(os::Loop& loop, pid_t keeper, const OutputWindow& output, Events events);
+  Stragglers(os::Loop& loop, const Keeper& keeper, const OutputWindow& output, Events events);
 
  private:
   void look();
 
-  pid_t keeper_;
+  const Keeper& keeper_;
   const OutputWindow& output_;
   Events events_;
   os::Timer timer_;

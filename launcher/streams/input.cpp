@@ -41,15 +41,23 @@ InputMode choose_input_mode(const options::Request& request, std::uint32_t job_s
                             bool rank_is_here) {
   if (request.input_to == options::InputTo::none) return InputMode::none;
   if (request.input_to == options::InputTo::all && job_size > 1) return InputMode::relayed_to_all;
-  if (!rank_is_here) return InputMode::relayed;
-  if (::isatty(STDIN_FILENO) == 0) return InputMode::inherited;
+  if (::isatty(STDIN_FILENO) == 0) return rank_is_here ? InputMode::inherited : InputMode::relayed;
+  // In the background, a rank that read the terminal would stop the job.
+  if (!rank_is_here || !is_in_foreground()) return InputMode::relayed_from_terminal;
   const auto& output = request.output;
   const bool output_is_plain = output.line_prefix.empty() && output.stdout_file.empty() &&
                                output.stderr_file.empty() && !output.merge_stderr;
-  // A rank in a process group of its own would be stopped for reading the terminal.
-  return job_size == 1 && output_is_plain && ::isatty(STDOUT_FILENO) == 1 && is_in_foreground()
+  return job_size == 1 && output_is_plain && ::isatty(STDOUT_FILENO) == 1
              ? InputMode::terminal
-             : InputMode::relayed;
+             : InputMode::terminal_input;
+}
+
+TerminalSettings::TerminalSettings() { ::tcgetattr(STDIN_FILENO, &settings_); }
+
+// With output to a pipe, the settings may be a pager's.
+void TerminalSettings::restore() const {
+  if (is_in_foreground() && ::isatty(STDOUT_FILENO) == 1)
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &settings_);
 }
 
 InputRelay::InputRelay(os::Loop& loop, const std::vector<DaemonId>& targets, Send send)

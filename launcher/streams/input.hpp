@@ -1,5 +1,7 @@
 #pragma once
 
+#include <termios.h>
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -15,6 +17,16 @@ namespace bugle::streams {
 // How standard input reaches its ranks. `rank_is_here` is about the one that was asked for.
 InputMode choose_input_mode(const options::Request& request, std::uint32_t job_size,
                             bool rank_is_here);
+
+// A rank that is killed cannot put the terminal back as it found it.
+class TerminalSettings {
+ public:
+  TerminalSettings();
+  void restore() const;
+
+ private:
+  termios settings_{};
+};
 
 // Reads standard input for ranks that cannot read it themselves, no faster than they take it.
 // Like Writer, it has a thread and is never destroyed.

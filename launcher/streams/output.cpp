@@ -77,11 +77,12 @@ void Output::prepare_for(const Job& job) {
 }
 
 Output::Destination* Output::open_file(const std::string& path) {
-  auto& destination = files_by_path_[path];
-  if (destination != nullptr) return destination;
   std::error_code seen_by_open;
+  auto& destination = files_by_path_[std::filesystem::weakly_canonical(
+      std::filesystem::absolute(path), seen_by_open)];
+  if (destination != nullptr) return destination;
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), seen_by_open);
-  const int fd = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const int fd = ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
   if (fd < 0) throw bad_input("cannot create the output file {}: {}", path, os::explain(errno));
   return destination = &add_destination(path, fd, writers_.front());
 }
@@ -109,6 +110,12 @@ void Output::acknowledge(DaemonId source, std::uint64_t bytes) {
   auto& owed = unacknowledged_[source] += bytes;
   if (owed < window_ / 4) return;
   after_writers([this, source, total = std::exchange(owed, 0)] { events_.written(source, total); });
+}
+
+void Output::show(const wire::Help& help) {
+  if (!help.topic.empty() && !topics_shown_.insert(help.topic).second) return;
+  standard_.at(index_of(wire::Stream::err))
+      ->weaver.interject(help.text.substr(0, help.text.find_last_not_of('\n') + 1));
 }
 
 void Output::say(const std::string& message) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,7 @@ class Output {
   void prepare_for(const Job& job);
 
   void write(DaemonId source, wire::Output output);
+  void show(const wire::Help& help);
   void say(const std::string& message);
   void print(wire::Stream stream, std::string text);
 
@@ -63,6 +65,7 @@ class Output {
   std::array<std::vector<Destination*>, 2> files_;  // by stream, then by rank
   std::map<std::string, Destination*> files_by_path_;
   std::map<DaemonId, std::uint64_t> unacknowledged_;
+  std::set<std::string> topics_shown_;
 
   JobId job_ = 0;
   std::uint32_t window_ = 0;

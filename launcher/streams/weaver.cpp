@@ -1,24 +1,55 @@
 #include "launcher/streams/weaver.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
+#include <cstring>
 
 namespace bugle::streams {
 namespace {
 
 constexpr std::size_t max_held_bytes = 16 << 20;
 
-std::string with_prefixes(std::string_view bytes, std::string_view prefix, bool at_line_start) {
-  std::string result(
-      bytes.size() + (std::count(bytes.begin(), bytes.end(), '\n') + 1) * prefix.size(), '\0');
-  char* out = result.data();
-  for (; !bytes.empty(); at_line_start = true) {
-    const auto line = bytes.substr(0, std::min(bytes.find('\n'), bytes.size() - 1) + 1);
-    if (at_line_start) out += prefix.copy(out, prefix.size());
-    out += line.copy(out, line.size());
-    bytes.remove_prefix(line.size());
+constexpr std::size_t word_bytes = sizeof(std::uint64_t);
+
+// How many of the eight bytes at `at` come before a newline.
+std::size_t bytes_before_newline(const char* at) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  const auto word =
+      boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(at)) ^ (ones * '\n');
+  return std::countr_zero((word - ones) & ~word & (ones << 7)) / word_bytes;
+}
+
+// Lines are short, so a word at a time beats a call of memchr and two of memcpy for each. Reads and
+// writes may run a word over, into padding. Blocks stay small enough for the cache.
+void emit_with_prefixes(std::string bytes, std::string prefix, bool at_line_start,
+                        const std::function<void(std::string)>& emit) {
+  constexpr std::size_t block_bytes = 96 << 10;
+  const auto size = bytes.size();
+  const auto prefix_size = prefix.size();
+  bytes.append(word_bytes, '\0');
+  prefix.append(word_bytes, '\0');
+  const char* const tag = prefix.data();
+  const char* in = bytes.data();
+  for (const char* const end = in + size; in < end;) {
+    std::string block(std::min<std::size_t>(block_bytes, 4 * (end - in)) + prefix.size(), '\0');
+    char* out = block.data();
+    for (const char* const full = out + block.size() - prefix.size(); in < end && out < full;) {
+      if (at_line_start) {
+        for (std::size_t at = 0; at < prefix_size; at += word_bytes)
+          std::memcpy(out + at, tag + at, word_bytes);
+        out += prefix_size;
+      }
+      std::memcpy(out, in, word_bytes);
+      const auto before = bytes_before_newline(in);
+      at_line_start = before < word_bytes;
+      const auto step = std::min<std::size_t>(at_line_start ? before + 1 : word_bytes, end - in);
+      in += step;
+      out += step;
+    }
+    block.resize(out - block.data());
+    emit(std::move(block));
   }
-  result.resize(out - result.data());
-  return result;
 }
 
 }  // namespace
@@ -63,8 +94,8 @@ void Weaver::write(Piece piece) {
   if (!piece.prefix.empty() && in_line_ && !continues) emit_("\n");
   line_may_go_on_ = piece.bytes.back() != '\n';
   in_line_ = line_may_go_on_ ? std::optional(piece.rank) : std::nullopt;
-  emit_(piece.prefix.empty() ? std::move(piece.bytes)
-                             : with_prefixes(piece.bytes, piece.prefix, !continues));
+  if (piece.prefix.empty()) return emit_(std::move(piece.bytes));
+  emit_with_prefixes(std::move(piece.bytes), std::move(piece.prefix), !continues, emit_);
 }
 
 void Weaver::interject(const std::string& line) {

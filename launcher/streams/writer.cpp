@@ -1,11 +1,26 @@
 #include "launcher/streams/writer.hpp"
 
+#include <fcntl.h>
+
 #include <cerrno>
+#include <system_error>
 
 namespace bugle::streams {
+namespace {
+
+constexpr std::size_t large_write_bytes = 32 << 10;
+constexpr int wide_pipe_bytes = 1 << 20;
+
+}  // namespace
 
 void Writer::write(int fd, std::string bytes) {
-  if (!std::exchange(started_, true)) std::thread([this] { run(); }).detach();
+  try {
+    if (!started_) std::thread([this] { run(); }).detach();
+    started_ = true;
+  } catch (const std::system_error&) {
+    // At the limit on processes, and the message that says so must still get out.
+    return perform({fd, std::move(bytes), nullptr});
+  }
   push({fd, std::move(bytes), nullptr});
 }
 
@@ -31,16 +46,19 @@ Writer::Item Writer::pop() {
 }
 
 void Writer::run() {
-  std::set<int> failed;
-  while (true) {
-    auto item = pop();
-    if (item.task) {
-      loop_.post(std::move(item.task));
-    } else if (!failed.contains(item.fd) && !os::write_all(item.fd, item.bytes)) {
-      loop_.post([this, fd = item.fd, error = errno] { on_error_(fd, error); });
-      failed.insert(item.fd);
-    }
+  while (true) perform(pop());
+}
+
+void Writer::perform(Item item) {
+  if (item.task) return loop_.post(std::move(item.task));
+  // If that is a pipe, fewer and larger turns with its reader.
+  if (item.bytes.size() >= large_write_bytes && widened_.insert(item.fd).second &&
+      ::fcntl(item.fd, F_GETPIPE_SZ) < wide_pipe_bytes) {
+    ::fcntl(item.fd, F_SETPIPE_SZ, wide_pipe_bytes);
   }
+  if (failed_.contains(item.fd) || os::write_all(item.fd, item.bytes)) return;
+  loop_.post([this, fd = item.fd, error = errno] { on_error_(fd, error); });
+  failed_.insert(item.fd);
 }
 
 }  // namespace bugle::streams

@@ -37,6 +37,7 @@ class Writer {
   void push(Item item);
   Item pop();
   void run();
+  void perform(Item item);
 
   os::Loop& loop_;
   OnError on_error_;
@@ -44,6 +45,8 @@ class Writer {
   std::condition_variable changed_;
   std::deque<Item> queue_;
   bool started_ = false;
+  std::set<int> widened_;  // these two are the thread's
+  std::set<int> failed_;
 };
 
 }  // namespace bugle::streams

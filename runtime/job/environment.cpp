@@ -70,6 +70,23 @@ bool belongs_to_login(std::string_view name) {
                         "BUGLE_SESSION"});
 }
 
+bool is_slurms_for_host(std::string_view name) {
+  return matches(name, {"SLURMD_NODENAME", "SLURM_CPUS_ON_NODE", "SLURM_GPUS_ON_NODE",
+                        "SLURM_TOPOLOGY_ADDR*", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                        "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"});
+}
+
+Environment without_slurm_step(Environment environment) {
+  std::erase_if(environment, [](const auto& entry) {
+    return matches(entry.first,
+                   {"SLURM_STEP*", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID", "SLURM_GTIDS",
+                    "SLURM_TASK_PID", "SLURM_LAUNCH_NODE_IPADDR", "SLURM_SRUN_COMM_*",
+                    "SLURM_CPU_BIND*", "SLURM_PTY_*", "SLURM_PMI*", "SLURM_DISTRIBUTION",
+                    "SLURM_DIST_PLANESIZE", "SLURM_ARBITRARY_NODELIST"});
+  });
+  return environment;
+}
+
 Environment without_outer_job(Environment environment) {
   for (const auto& name : text::split(value_of(environment, added_variables), ",")) {
     environment.erase(name);

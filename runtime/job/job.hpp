@@ -33,11 +33,21 @@ Environment user_environment(const Programs& programs, const App& app, const Env
 
 enum class InputMode : std::uint8_t {
   none,
-  inherited,  // the rank is beside the launcher, and takes its standard input itself
-  terminal,   // the same, with the terminal's output and keys too
+  inherited,       // the rank is beside the launcher, and takes its standard input itself
+  terminal_input,  // the same from a terminal, for which it joins the launcher's process group
+  terminal,        // the same, and it writes to the terminal itself too
   relayed,
+  relayed_from_terminal,  // to a pseudo-terminal, so that interpreters prompt
   relayed_to_all,
+  tasks,  // each rank has the streams of the scheduler's task that runs it
 };
+
+constexpr bool shares_terminal(InputMode mode) {
+  return mode == InputMode::terminal || mode == InputMode::terminal_input;
+}
+constexpr bool is_relayed_to_one(InputMode mode) {
+  return mode == InputMode::relayed || mode == InputMode::relayed_from_terminal;
+}
 
 struct JobHost {
   std::string name;

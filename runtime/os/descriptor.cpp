@@ -104,6 +104,11 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+bool write_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  return file && write_all(file.get(), bytes);
+}
+
 void close_private_descriptors(std::span<const int> kept) {
   std::vector<int> open;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {

@@ -61,6 +61,9 @@ std::optional<std::string_view> read_some(int fd);
 bool read_exactly(int fd, std::span<char> bytes);
 bool write_all(int fd, std::string_view bytes);
 
+// A new file that only its owner can read.
+bool write_file(const std::string& path, std::string_view bytes);
+
 // Closes what an exec would, except `kept`.
 void close_private_descriptors(std::span<const int> kept);
 

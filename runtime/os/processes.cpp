@@ -34,10 +34,10 @@ std::optional<Process> read_process(pid_t pid) {
                  (field(9) & exiting_flag) != 0};
 }
 
-bool reap_children(const std::function<void(pid_t, int)>& on_exit) {
+bool reap_children(const std::function<void(pid_t, int)>& on_exit, int options) {
   while (true) {
     int wait_status = 0;
-    const pid_t pid = ::waitpid(-1, &wait_status, WNOHANG);
+    const pid_t pid = ::waitpid(-1, &wait_status, WNOHANG | options);
     if (pid <= 0) return pid == 0;
     if (on_exit) on_exit(pid, wait_status);
   }
@@ -51,7 +51,7 @@ bool wait_for_a_death(std::chrono::milliseconds patience) {
   return ::sigtimedwait(&deaths, nullptr, &limit) > 0;
 }
 
-std::vector<Process> descendants(pid_t ancestor) {
+std::vector<Process> descendants(const std::vector<pid_t>& ancestors) {
   std::multimap<pid_t, Process> by_parent;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
@@ -64,7 +64,7 @@ std::vector<Process> descendants(pid_t ancestor) {
   const auto add_children = [&](pid_t parent) {
     while (auto node = by_parent.extract(parent)) found.push_back(std::move(node.mapped()));
   };
-  add_children(ancestor);
+  for (const auto ancestor : ancestors) add_children(ancestor);
   for (std::size_t next = 0; next < found.size(); ++next) add_children(found[next].pid);
   return found;
 }
@@ -72,7 +72,7 @@ std::vector<Process> descendants(pid_t ancestor) {
 void end_descendants() {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
   while (reap_children() && std::chrono::steady_clock::now() < deadline) {
-    const auto left = descendants(::getpid());
+    const auto left = descendants({::getpid()});
     if (left.empty()) return;
     for (const auto& process : left) ::kill(process.pid, SIGKILL);
     while (reap_children() && wait_for_a_death(std::chrono::milliseconds(50))) {

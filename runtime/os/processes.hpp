@@ -26,7 +26,7 @@ struct Process {
 std::optional<Process> read_process(pid_t pid);
 
 // Parents before their children. It reads all of /proc.
-std::vector<Process> descendants(pid_t ancestor);
+std::vector<Process> descendants(const std::vector<pid_t>& ancestors);
 
 // Whether a child of this process exited within `patience`. SIGCHLD must be blocked.
 bool wait_for_a_death(std::chrono::milliseconds patience);
@@ -35,8 +35,10 @@ bool wait_for_a_death(std::chrono::milliseconds patience);
 // Gives up after some seconds on those that cannot die.
 void end_descendants();
 
-// Collects every child that has exited. Returns whether any is left.
-bool reap_children(const std::function<void(pid_t, int wait_status)>& on_exit = {});
+// Collects every child that has exited, and with WUNTRACED hears of those that have stopped.
+// Returns whether any is left.
+bool reap_children(const std::function<void(pid_t, int wait_status)>& on_exit = {},
+                   int options = 0);
 
 // "SIGSEGV (Segmentation fault)"
 std::string describe_signal(int signal);

@@ -18,6 +18,14 @@ Descriptor divert_signals(SignalMask signals) {
   return source;
 }
 
+void die_of(int signal) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  ::sigaddset(&set, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  ::raise(signal);
+}
+
 Signals::Signals(Loop& loop, SignalMask signals, std::function<void(Signal)> on_signal)
     : watch_(loop, divert_signals(signals)), on_signal_(std::move(on_signal)) {
   watch_.when_readable([this] { read(); });

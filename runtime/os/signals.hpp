@@ -17,6 +17,9 @@ struct Signal {
 // Blocks them for this thread and the threads that it starts, and returns where to read them.
 Descriptor divert_signals(SignalMask signals);
 
+// Returns only if that signal is ignored.
+void die_of(int signal);
+
 // Turns signals into events of the loop. Construct it before any thread starts.
 class Signals {
  public:

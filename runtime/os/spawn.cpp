@@ -85,7 +85,7 @@ void adopt(const Heritage& heritage, const Heritage& own) {
 // Returns only on failure. It runs in the parent's memory, so it allocates nothing.
 SpawnStep become(Child& child) {
   const auto& command = child.command;
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (command.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != child.parent) ::_exit(EXIT_FAILURE);
   if (::setpgid(0, command.process_group) != 0) return SpawnStep::prepare;
   for (const auto [from, to] : child.redirections) {
@@ -158,6 +158,10 @@ std::string as_block(const Environment& environment) {
     block.append(name).append(1, '=').append(value.c_str()).append(1, '\0');
   }
   return block;
+}
+
+Environment from_block(const std::string& block) {
+  return read_environment(pointers_into(block).data());
 }
 
 std::string find_program(const std::string& name, const std::string& search_path,

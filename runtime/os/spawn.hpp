@@ -20,6 +20,7 @@ struct Command {
   Heritage heritage;
   CpuSet cpus;              // empty: the caller's
   pid_t process_group = 0;  // 0: a new one
+  bool dies_with_parent = true;
 };
 
 struct Redirection {
@@ -35,7 +36,7 @@ struct Spawned {
   SpawnStep step = SpawnStep::fork;
 };
 
-// Returns once the program runs or has failed to. The child is killed if the calling thread dies.
+// Returns once the program runs or has failed to.
 // Bugle installs no signal handlers, which is what makes sharing memory until exec safe.
 Spawned spawn(const Command& command, const std::vector<Redirection>& redirections);
 
@@ -43,6 +44,7 @@ Heritage own_heritage();
 
 // NAME=value entries, each ended by a NUL, so that two blocks join into one.
 std::string as_block(const Environment& environment);
+Environment from_block(const std::string& block);
 
 // Searches like a shell in `folder`. An executable file if there is one, else any file of that
 // name, else an empty string.

@@ -1,6 +1,7 @@
 #include "runtime/os/this_process.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sodium.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,6 +28,15 @@ void grow_descriptor_table() {
   ::setrlimit(RLIMIT_NOFILE, &original);
 }
 
+// They would follow ulimit -s, which users raise to gigabytes for their ranks.
+void limit_thread_stacks() {
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, 2 << 20);
+  ::pthread_setattr_default_np(&attributes);
+  ::pthread_attr_destroy(&attributes);
+}
+
 // If this process is a rank itself, its own ranks must not hold its PMI socket.
 void hide_outer_pmi_socket(const Environment& environment) {
   const auto fd = text::parse_count(value_of(environment, "PMI_FD")).value_or(0);
@@ -37,14 +47,16 @@ void hide_outer_pmi_socket(const Environment& environment) {
 
 Origin begin_process() {
   // With a standard stream closed, the next descriptor to be opened would take its place.
+  // Writing to standard output still fails, as it should.
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
-    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
   }
   const auto environment = read_environment(environ);
   Origin origin{without_outer_job(environment), own_heritage(),
                 std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
   hide_outer_pmi_socket(environment);
   grow_descriptor_table();
+  limit_thread_stacks();
   ::signal(SIGPIPE, SIG_IGN);
   ::signal(SIGXFSZ, SIG_IGN);
   ::signal(SIGCHLD, SIG_DFL);

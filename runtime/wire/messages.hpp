@@ -24,6 +24,12 @@ struct Contact {
   std::uint16_t port = 0;
 };
 
+// For daemons that one command starts together. Each finds its number by its host's name.
+struct Summons {
+  Contact starter;
+  std::vector<std::string> hosts;  // by daemon, from daemon 1
+};
+
 // The first message to a new daemon.
 struct Boot {
   std::uint32_t daemon_count = 1;
@@ -46,6 +52,12 @@ struct Lost {
   std::string reason;
 };
 
+// A scheduler signals every process of a job, so the launcher may hear of it here first.
+struct DaemonSignalled {
+  DaemonId daemon = 0;
+  std::int32_t signal = 0;
+};
+
 // --- From the launcher ---
 
 struct Roster {
@@ -59,6 +71,7 @@ struct Launch {
 struct SignalRanks {
   JobId job = 0;
   std::int32_t signal = 0;
+  bool from_terminal = false;  // so a rank in the launcher's process group has it already
 };
 
 // The signal, and SIGKILL once the grace has passed.
@@ -66,6 +79,7 @@ struct Terminate {
   JobId job = 0;
   std::int32_t signal = 0;
   std::uint32_t grace_ms = 0;
+  bool from_terminal = false;
 };
 
 struct Input {
@@ -122,6 +136,18 @@ struct RankAbsent {
   Rank rank = 0;
 };
 
+// Text that a rank's library asks its launcher to show: once for the job, if it has a topic.
+struct Help {
+  JobId job = 0;
+  std::string topic;
+  std::string text;
+};
+
+// Only the children that they left are running.
+struct RanksExited {
+  JobId job = 0;
+};
+
 struct HostStarted {
   JobId job = 0;
 };
@@ -133,7 +159,7 @@ struct HostFinished {
 };
 
 struct Note {
-  JobId job = 0;
+  JobId job = 0;  // 0: about the daemons
   std::string text;
 };
 
@@ -169,6 +195,7 @@ struct Keys {
 
 using Message = std::variant<Boot, Hello, Lost, Roster, Launch, SignalRanks, Terminate, Input,
                              OutputWritten, Output, InputTaken, RankFailed, RankJoined, RankAbsent,
-                             HostStarted, HostFinished, Note, Gather, Gathered, KeysWanted, Keys>;
+                             HostStarted, HostFinished, Note, Gather, Gathered, KeysWanted, Keys,
+                             Summons, DaemonSignalled, Help, RanksExited>;
 
 }  // namespace bugle::wire

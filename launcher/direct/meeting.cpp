@@ -1,0 +1,88 @@
+#include "launcher/direct/meeting.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+#include "ess/member.hpp"
+#include "runtime/os/descriptor.hpp"
+#include "runtime/wire/archive.hpp"
+
+namespace bugle::direct {
+namespace {
+
+struct Failure {
+  int status;
+  std::string message;
+};
+
+using Outcome = std::variant<Meeting, Failure>;
+
+Card card_of(ess::Member& member, Rank rank) {
+  const auto bytes = member.get(rank, "card");
+  if (!bytes) throw runtime_failure("task {} of the step is not running bugle", rank);
+  return wire::from_bytes<Card>(*bytes);
+}
+
+Meeting exchange_cards(const Card& card, const mca::Settings& settings) {
+  const auto member = ess::join(settings, read_environment(environ));
+  const auto& self = member->identity();
+  member->put("card", wire::to_bytes(card));
+  member->fence();
+
+  Rank first_here = 0;
+  while (!member->is_local(first_here)) ++first_here;
+  Meeting meeting{self.local_rank, self.local_size, card_of(*member, first_here).door};
+  if (self.rank != first_here) return meeting;
+
+  std::set<std::string> earlier_hosts;
+  for (Rank rank = 0; rank < self.rank; ++rank) earlier_hosts.insert(member->host_of(rank));
+  auto root = card_of(*member, 0);
+  meeting.daemon = earlier_hosts.size();
+  meeting.key = std::move(root.key);
+  meeting.root = std::move(root.contact);
+  for (Rank rank = 0; self.rank == 0 && rank < self.size; ++rank) {
+    auto theirs = card_of(*member, rank);
+    meeting.tasks.push_back(
+        {member->host_of(rank), std::move(theirs.cpus), std::move(theirs.program)});
+  }
+  return meeting;
+}
+
+Outcome attend(const Card& card, const mca::Settings& settings) try {
+  return exchange_cards(card, settings);
+} catch (const Error& error) {
+  return Failure{error.status(), error.what()};
+} catch (const std::exception& error) {
+  return Failure{status::runtime_failure, error.what()};
+}
+
+}  // namespace
+
+Meeting meet(const Card& card, const mca::Settings& settings) {
+  auto pipe = os::make_pipe();
+  const pid_t child = ::fork();
+  if (child < 0) throw os::system_failure("meet the step's other tasks");
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::_exit(os::write_all(pipe.writer.get(), wire::to_bytes(attend(card, settings))) ? 0 : 1);
+  }
+  pipe.writer.close();
+  std::string bytes;
+  for (std::string_view more; !(more = os::read_some(pipe.reader.get()).value_or("")).empty();)
+    bytes += more;
+  int wait_status = -1;
+  ::waitpid(child, &wait_status, 0);
+  if (wait_status != 0 || bytes.empty())
+    throw runtime_failure("the meeting of the step's tasks broke off");
+
+  auto outcome = wire::from_bytes<Outcome>(bytes);
+  if (const auto* failure = std::get_if<Failure>(&outcome))
+    throw Error(failure->status, failure->message);
+  return std::get<Meeting>(std::move(outcome));
+}
+
+}  // namespace bugle::direct

@@ -1,0 +1,138 @@
+#include "launcher/direct/task.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "daemon/bugled.hpp"
+#include "daemon/ranks/keeper_process.hpp"
+#include "launcher/direct/door.hpp"
+#include "launcher/direct/meeting.hpp"
+#include "launcher/launch.hpp"
+#include "runtime/text/words.hpp"
+
+namespace bugle::direct {
+namespace {
+
+// Slurm numbers its batch, extern and interactive steps from here.
+constexpr std::uint32_t first_special_step = 0xfffffff0;
+
+bool says_how_many_or_where(const options::Request& request) {
+  const auto& app = request.apps.front();
+  const auto& placement = request.placement;
+  return request.apps.size() > 1 || app.ranks || !app.hosts.empty() || placement.ranks_per_host ||
+         placement.ranks_per_package || placement.hydra_ppn || !placement.rankfile.empty() ||
+         text::lower_case(placement.map_by).starts_with("ppr");
+}
+
+void refuse_what_srun_decides(const options::Request& request) {
+  const auto& placement = request.placement;
+  const auto& output = request.output;
+  if (!(placement.map_by + placement.rank_by + placement.bind_to + placement.cpu_set).empty() ||
+      placement.cpus_per_rank || placement.gpus_per_rank > 0 || request.display_map ||
+      request.report_bindings) {
+    throw bad_input(
+        "srun has placed these ranks: use its --distribution, --cpu-bind and --gpu-bind, or give "
+        "bugle -n in a step of one task");
+  }
+  if (!(output.line_prefix + output.stdout_file + output.stderr_file).empty() ||
+      output.merge_stderr || request.input_to != options::InputTo::one_rank ||
+      request.input_rank != 0) {
+    throw bad_input("these ranks have srun's streams: use its --label, --output and --input");
+  }
+}
+
+CpuSet own_cpus() {
+  std::array<cpu_set_t, 16> mask{};
+  ::sched_getaffinity(0, sizeof mask, mask.data());
+  CpuSet cpus;
+  for (std::uint32_t cpu = 0; cpu < mask.size() * CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu % CPU_SETSIZE, &mask[cpu / CPU_SETSIZE])) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+// Of the daemon's order, only the variables and the PMI socket apply.
+os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options::Request& request,
+                           const os::Origin& origin) {
+  auto programs = launcher::programs_of(request, origin.environment);
+  programs.environment = origin.environment;
+  try {
+    auto program = ranks::locate(programs, programs.apps.front(), origin.environment);
+    auto variables = os::from_block(order.command.environment);
+    variables["PWD"] = program.folder;
+    return os::spawn({program.path,
+                      program.argv,
+                      program.environment_with(variables),
+                      program.folder,
+                      origin.heritage,
+                      {},
+                      ::getpgrp()},
+                     {{order.descriptors.back().get(), pmi_fd}});
+  } catch (const Error&) {
+    return {0, ENOENT, os::SpawnStep::prepare};
+  }
+}
+
+[[noreturn]] void keep_own_rank(const Meeting& meeting, const options::Request& request,
+                                const os::Origin& origin) {
+  const auto reserved = ranks::reserve_pmi_fd();
+  const auto daemon = knock(meeting.door, meeting.local_rank, reserved.get());
+  ranks::keep_ranks({daemon.get(), daemon.get(), reserved.get()}, [&](const ranks::Order& order) {
+    return start_own_rank(order, reserved.get(), request, origin);
+  });
+  ::_exit(EXIT_SUCCESS);
+}
+
+}  // namespace
+
+bool is_task(const options::Request& request, const Environment& environment) {
+  const auto step = text::parse_count(value_of(environment, "SLURM_STEP_ID"));
+  if (!step || *step >= first_special_step || environment.contains("SLURM_PTY_PORT") ||
+      environment.contains("BUGLE_RANK") || request.dry_run || says_how_many_or_where(request)) {
+    return false;
+  }
+  const auto tasks = value_of(environment, "SLURM_STEP_NUM_TASKS");
+  if (text::parse_count(tasks).value_or(0) == 0) {
+    throw bad_input(
+        "SLURM_STEP_ID is set, but SLURM_STEP_NUM_TASKS is '{}', which is no count of tasks",
+        tasks);
+  }
+  return text::parse_count(tasks) > 1U;
+}
+
+void run_task(const options::Request& request, const os::Origin& origin,
+              const launcher::Timeline& timeline) {
+  const bool is_first = value_of(origin.environment, "SLURM_PROCID") == "0";
+  try {
+    refuse_what_srun_decides(request);
+  } catch (const Error& error) {
+    if (is_first) throw;
+    ::_exit(error.status());  // every task finds the same, and one message is enough
+  }
+  Door door;
+  Card card{door.address(), own_cpus(), request.apps.front().argv.front()};
+  auto key = wire::random_key();
+  std::optional<overlay::Port> port;
+  if (is_first) {
+    card.key.assign(key.begin(), key.end());
+    if (value_of(origin.environment, "SLURM_STEP_NUM_NODES") != "1") port = overlay::open_port();
+    if (port) card.contact = port->contact;
+  }
+  const auto meeting = meet(card, request.settings);
+
+  const pid_t keeper = meeting.local_rank == 0 ? ::fork() : 0;
+  if (keeper < 0) throw os::system_failure("start a rank");
+  if (keeper == 0) keep_own_rank(meeting, request, origin);
+  auto tasks = door.admit(meeting.local_size, plm::launch_timeout(request.settings));
+  std::copy_n(meeting.key.begin(), std::min(meeting.key.size(), key.size()), key.begin());
+  if (meeting.daemon != root_daemon) {
+    run_bugled(origin, {key, meeting.daemon, wire::Summons{meeting.root, {}}}, std::move(tasks));
+  }
+  const auto step = step_of(meeting.tasks);
+  launcher::Launch(request, origin, timeline, &step)
+      .run({root_daemon, root_daemon, key, std::move(tasks), std::move(port)});
+}
+
+}  // namespace bugle::direct

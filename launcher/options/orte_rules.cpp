@@ -92,6 +92,14 @@ Assignments component_list(const Assignment& assignment) {
   return {with_value(assignment, fmt::format("{}{}", excludes ? "^" : "", fmt::join(names, ",")))};
 }
 
+Assignments refuse_going_on(const Assignment& assignment) {
+  if (is_on(assignment)) return {};
+  throw bad_input(
+      "{}: Bugle always ends a job when a rank fails; to let the others finish, run: sh -c "
+      "'PROGRAM || true'",
+      assignment.setting.source);
+}
+
 struct Rule {
   std::string_view theirs;  // names, parted by spaces
   std::string_view ours;    // a parameter or an option
@@ -103,6 +111,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"ras", "ras", component_list},
     {"rmaps", "rmaps", component_list},
     {"routed", "routed"},
+    {"orte_abort_on_non_zero_status prte_abort_on_non_zero_status", "", refuse_going_on},
     {"plm_rsh_agent plm_ssh_agent orte_rsh_agent", "plm_ssh_agent", first_agent},
     {"plm_rsh_args plm_ssh_args", "plm_ssh_args"},
     {"plm_rsh_no_tree_spawn plm_ssh_no_tree_spawn", "plm_ssh_fan_out", flat_tree},

@@ -27,7 +27,7 @@ def rank_1_fails(site, others):
     job = site.start("--stdin", 1, "-n", 3, sh(f"""
         if [ $BUGLE_RANK = 1 ]; then read _; exit 5; fi
         {others}
-        sleep 600 & echo ready; wait"""))
+        sh -c 'echo ready; exec sleep 600' & wait"""))
     job.wait_for("ready", 2)
     failed_at = job.elapsed
     job.type("\n")

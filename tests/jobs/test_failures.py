@@ -67,3 +67,17 @@ def test_a_bad_host_file(cluster, line):
 def test_a_bad_option(local, arguments, facts):
     job = local.run(arguments, STARTED).fails(2, *facts)
     assert (job.out, job.err.count("\n")) == ("", 1)
+
+
+def test_a_closed_standard_output_fails_the_job(local):
+    local.shell(local.line("-n", 2, "echo", "hi") + " >&-").fails(125, "standard output")
+
+
+def test_open_mpi_5_explains_its_errors_once(anywhere, mpi):
+    job = anywhere.run("--mca", "btl", "nosuch", "-n", 2, mpi("hello", "ompi5"))
+    assert job.status != 0
+    assert job.err.count("A requested component was not found") == 1
+
+
+def test_going_on_after_a_failure_is_refused(local):
+    local.run("--mca", "orte_abort_on_non_zero_status", 0, "true").fails(2, "when a rank fails")

@@ -122,3 +122,14 @@ def test_launches_at_once_have_namespaces_of_their_own(local, pmix_client):
 def test_an_inner_job_is_a_job_of_its_own(anywhere, mpi, library):
     job = anywhere.run("-n", 1, anywhere.launcher, "-n", 2, mpi("hello", library))
     assert_greeted(job, anywhere.hosts[:1] * 2)
+
+
+def test_a_huge_stack_limit_is_for_the_ranks_alone(local):
+    line = local.line("-n", 1, sh("ulimit -s"))
+    job = local.shell(f"ulimit -v 4000000 -s 3000000; {line}")
+    assert job.succeeds().out == "3000000\n"
+
+
+def test_an_empty_environment(local):
+    job = local.shell(f"env -i TMPDIR=$TMPDIR {local.line('-n', 2, 'echo', 'ran')}")
+    assert job.succeeds().lines == ["ran"] * 2

@@ -1,6 +1,7 @@
 """Bugle in a terminal, under a shell with job control."""
 
 import shutil
+import signal
 import sys
 
 from bench import procfs
@@ -59,14 +60,54 @@ def test_a_background_job_reads_once_it_is_in_the_foreground(anywhere):
 
 
 def test_python_is_usable(anywhere):
-    ask_for_prompts = ["-i"] if anywhere.testbed else []  # a remote rank reads from a pipe
-    job = anywhere.start("-n", 1, sys.executable, "-q", ask_for_prompts, terminal=True, limit=20)
+    job = anywhere.start("-n", 1, sys.executable, "-q", terminal=True, limit=20)
     job.wait_for(">>> ")
     job.type("print('answer', 6 * 7)\n")
     job.wait_for("answer 42")
     job.wait_for(">>> ", 2)
     job.type("\x04")
     job.succeeds()
+
+
+def test_typing_ahead_is_left_for_the_shell(local):
+    local.gate()
+    shell = interactive_shell(local)
+    shell.type(local.line("-n", 2, sh("echo pid $$; [ $BUGLE_RANK = 0 ] || read _ <gate")) + "\n")
+    shell.wait_for(r"pid \d+", 2)
+    shell.type("echo answer $((6 * 7))\n")
+    local.shell("echo >gate")
+    shell.wait_for("answer 42")
+    assert leave(shell) == 0
+
+
+def test_ctrl_c_reaches_each_rank_once_and_ends_a_loop(local):
+    count = local.write("count.py", """if True:
+        import os, signal
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        print("pid", os.getpid())
+        signal.sigwait([signal.SIGINT])
+        print("twice" if signal.sigtimedwait([signal.SIGINT], 0.3) else "once")""")
+    line = local.line("-n", 2, sys.executable, count)
+    job = local.spawn("bash", "-c", f"for i in 1 2; do {line}; echo next; done", terminal=True)
+    job.wait_for(r"pid \d+", 2)
+    job.type("\x03")
+    assert job.finish().out.count("once") == 2
+    assert "next" not in job.out
+
+
+def test_a_signal_reaches_the_children_of_a_rank_on_the_terminal(local):
+    inner = "trap 'echo saved; exit' TERM; sh -c 'echo ready; exec sleep 600' & wait"
+    job = local.start("-n", 1, "sh", "-c", 'trap : TERM; sh -c "$0"', inner, terminal=True)
+    job.wait_for("ready")
+    job.signal(signal.SIGTERM)
+    assert job.finish().status == 143
+    assert "saved" in job.out
+
+
+def test_a_rank_that_is_stopped_for_using_the_terminal_fails_the_job(local):
+    job = local.start("-n", 2, sh("[ $BUGLE_RANK = 0 ] || read _ </dev/tty"), terminal=True)
+    assert job.finish().status == 128 + signal.SIGTTIN
+    assert "rank 1" in job.out
 
 
 def test_gdb_is_usable(local, mpi):

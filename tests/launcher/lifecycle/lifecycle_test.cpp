@@ -90,6 +90,16 @@ TEST(Lifecycle, DoesNotLetAnAbortWithZeroHideLostOutput) {
   expect_end(job, 125, {"cannot write to log: No space left on device"});
 }
 
+TEST(Lifecycle, KeepsTheGraceWhenASchedulerSignalsEveryone) {
+  Story job;
+  job.fail(1, Cause::signalled, SIGTERM);
+  job.perform(job.lifecycle.on_daemon_signal(2, SIGTERM, SIGTERM));
+  job.signal(SIGTERM);
+  EXPECT_THAT(job.terminations, ElementsAre(FieldsAre(SIGTERM, 2s), FieldsAre(SIGCONT, 30s)));
+  job.finish();
+  EXPECT_EQ(job.lifecycle.status(), 143);
+}
+
 TEST(Lifecycle, SucceedsQuietlyOnceEveryHostWithRanksHasFinished) {
   Story job;
   job.hear(0, wire::RankJoined{});

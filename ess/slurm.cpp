@@ -11,10 +11,9 @@ namespace {
 
 // Job ids come round again: after a requeue, and on another cluster with the same home folders.
 std::string occasion(const Environment& environment) {
-  const auto value = [&](const char* name) { return value_of(environment, name); };
-  // Each part of a heterogeneous step has a port of its own.
-  const auto port = environment.contains("SLURM_HET_SIZE") ? "" : value("SLURM_SRUN_COMM_PORT");
-  return fmt::format(".{}.{}.{}", value("SLURM_CLUSTER_NAME"), value("SLURM_RESTART_COUNT"), port);
+  return fmt::format(".{}.{}.{}", value_of(environment, "SLURM_CLUSTER_NAME"),
+                     value_of(environment, "SLURM_SRUN_COMM_HOST"),
+                     value_of(environment, "SLURM_RESTART_COUNT"));
 }
 
 // Takes the place of this process, which is about to exit.

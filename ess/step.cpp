@@ -170,7 +170,7 @@ std::vector<HostIndex> deal(std::span<const std::uint32_t> tasks_of_host, std::u
 
 Place place_in_step(const mca::Settings& settings, const Environment& environment) {
   auto place = identify(environment);
-  // In a heterogeneous step, some lists cover the whole step and others one part of it.
+  // The parts of a heterogeneous job may each have a layout of their own.
   if (environment.contains("SLURM_HET_SIZE")) {
     place.host = required(environment, "SLURMD_NODENAME");
     return place;

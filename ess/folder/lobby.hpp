@@ -24,7 +24,8 @@ std::string fresh_name();
 // an earlier job left can be taken for a living rank.
 class Lobby {
  public:
-  explicit Lobby(Meeting meeting) : meeting_(std::move(meeting)), room_(meeting_.lobby) {}
+  explicit Lobby(Meeting meeting)
+      : meeting_(std::move(meeting)), room_(meeting_.lobby, meeting_.size) {}
 
   // For rank 0. Returns once every rank has confirmed `session`, with the lobby removed.
   void welcome_all(const std::string& session) const;

@@ -1,11 +1,12 @@
 #include "ess/folder/room.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "runtime/os/descriptor.hpp"
@@ -34,11 +35,34 @@ void forget_absent_names(const Path& folder, bool insist) {
   if (opened && insist) ::futimens(opened.get(), nullptr);
 }
 
-// A share of the time spent so far: short waits end promptly, and long ones cost little.
-int pause_after(Clock::duration waited) {
-  const auto share = std::chrono::duration_cast<std::chrono::milliseconds>(waited / 4);
-  return static_cast<int>(std::clamp(share, 4ms, 250ms).count());
+// In milliseconds. A share of the time spent so far lets short waits end promptly, and long ones
+// cost little. However many wait, together they look at most 2,000 times a second.
+int pause_after(Clock::duration waited, std::uint32_t waiters) {
+  const auto share = std::clamp<Clock::duration>(waited / 4, 2ms, 250ms);
+  return static_cast<int>(std::max<Clock::duration>(share, waiters * 500us) / 1ms);
 }
+
+// At both ends: otherwise each close would wake all who listen.
+os::Descriptor open_bell(const Path& bell) { return open_path(bell, O_RDWR | O_NONBLOCK); }
+
+// Hears each write to a named pipe, and leaves the bytes there so that all others do too.
+class Ear {
+ public:
+  explicit Ear(const Path& bell) : pipe_(open_bell(bell)), poller_(::epoll_create1(EPOLL_CLOEXEC)) {
+    if (!poller_) throw os::system_failure("wait for the other ranks");
+    epoll_event writes{.events = EPOLLIN | EPOLLET};
+    ::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, pipe_.get(), &writes);
+  }
+
+  void listen(int milliseconds) const {
+    epoll_event heard{};
+    ::epoll_wait(poller_.get(), &heard, 1, milliseconds);
+  }
+
+ private:
+  os::Descriptor pipe_;
+  os::Descriptor poller_;
+};
 
 }  // namespace
 
@@ -106,18 +130,21 @@ void Room::create() const {
   for (const auto side : {Side::leader, Side::followers}) ::mkfifo(bell(side).c_str(), 0600);
 }
 
-// A pipe's readers all see it hang up when a writer has come and gone.
-void Room::ring(Side side) const { open_path(bell(side), O_WRONLY | O_NONBLOCK); }
+void Room::ring(Side side) const {
+  const auto pipe = open_bell(bell(side));
+  std::array<char, 64> earlier{};
+  if (::read(pipe.get(), earlier.data(), earlier.size()) >= 0 || errno == EAGAIN)
+    os::write_all(pipe.get(), "!");
+}
 
 bool Room::wait(Side side, Clock::time_point deadline, const std::function<bool()>& is_done) const {
+  const Ear ear(bell(side));
   const auto start = Clock::now();
   for (auto now = start;; now = Clock::now()) {
-    const auto ear = open_path(bell(side), O_RDONLY | O_NONBLOCK);
     forget_absent_names(side == Side::leader ? inbox() : folder_, now - start > 1s);
     if (is_done()) return true;
     if (now >= deadline) return false;
-    pollfd entry{ear.get(), POLLIN, 0};
-    ::poll(&entry, 1, pause_after(now - start));
+    ear.listen(pause_after(now - start, side == Side::leader ? 1 : ranks_));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -33,7 +34,7 @@ class Room {
  public:
   enum class Side { leader, followers };
 
-  explicit Room(Path folder) : folder_(std::move(folder)) {}
+  Room(Path folder, std::uint32_t ranks) : folder_(std::move(folder)), ranks_(ranks) {}
 
   const Path& path() const { return folder_; }
   Path inbox() const { return folder_ / "inbox"; }
@@ -51,6 +52,7 @@ class Room {
   Path bell(Side side) const { return folder_ / (side == Side::leader ? "bell.0" : "bell"); }
 
   Path folder_;
+  std::uint32_t ranks_;
 };
 
 }  // namespace bugle::ess::folder

@@ -38,7 +38,7 @@ bool is_due(Clock::time_point& next) {
 }  // namespace
 
 Session::Session(Path folder, Rank rank, std::uint32_t size)
-    : room_(std::move(folder)), rank_(rank), size_(size), shows_lock_(size) {
+    : room_(std::move(folder), size), rank_(rank), size_(size), shows_lock_(size) {
   if (rank_ == 0) {
     room_.create();
     make_private_folder(seat(0).parent_path());

@@ -32,9 +32,11 @@ def assert_acted(job, ess, hosts):
     assert len(seen) == len(hosts), str(job)
     for rank, host in enumerate(hosts):
         neighbours = [peer for peer in range(len(hosts)) if hosts[peer] == host]
+        # PRRTE numbers node ranks in an order of its own.
+        assert {int(seen[peer]["node_rank"]) for peer in neighbours} == set(range(len(neighbours)))
         assert seen[rank] == {
             "rank": str(rank), "size": str(len(hosts)), "ess": ess, "job": seen[0]["job"],
-            "local_rank": str(neighbours.index(rank)), "node_rank": str(neighbours.index(rank)),
+            "local_rank": str(neighbours.index(rank)), "node_rank": seen[rank]["node_rank"],
             "local_size": str(len(neighbours)), "hosts": "".join(f"{each}," for each in hosts),
             "neighbours": "".join(f"{each}," for each in neighbours)}, str(job)
 

@@ -62,6 +62,13 @@ def test_ess_agrees_with_slurm(slurm, actor, layout, plugin):
     assert not litter(slurm)
 
 
+@pytest.mark.parametrize("plugin", ["none", "pmi2"])
+def test_a_step_of_two_parts_is_one_job(slurm, actor, plugin):
+    job = slurm.command("salloc", "-Q", "-N3", "-n12", "srun", f"--mpi={plugin}",
+                        "-N1", "-n1", actor, ":", "-N2", "-n2", actor)
+    assert_acted(job, PLUGINS[plugin], ["node1", "node2", "node3"])
+
+
 def test_self_is_one_line(local):
     [line] = local.command(INFO, "--self").succeeds().lines
     assert line.startswith(

@@ -12,7 +12,7 @@ HEADER = ("| race | Bugle | peer | peer's | ratio | at most | result | failures 
           "| --- | ---: | --- | ---: | ---: | ---: | --- | --- |")
 
 # A peer sits out the rest of a race once it has taken so long; some hang, and some are slow.
-SECONDS_WITH_TARGET, SECONDS_WITHOUT = 10, 1.5
+SECONDS_WITH_TARGET, SECONDS_WITHOUT = 6, 1.5
 
 
 @dataclass

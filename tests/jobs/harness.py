@@ -58,6 +58,7 @@ class Site:
     def __init__(self, folder, testbed=None):
         self.testbed = testbed
         self.launcher, self.options, self.jobs = BUGLE, [], []
+        self.may_leave_files = False
         self.hosts = ["node0" if testbed else socket.gethostname()]
         self.work, self.home, self.tmp = folder / "work", folder / "home", folder / "tmp"
         for path in self.work, self.home, self.tmp:
@@ -150,7 +151,7 @@ class Site:
             procfs.await_exit(pids, seconds=1)
             left = {pid: procfs.read(pid, "cmdline").replace("\0", " ") for pid in self.pids()}
             assert not left, f"processes were left by {self.jobs[-1]}"
-        assert not self.files(), f"files were left by {self.jobs[-1]}"
+        assert self.may_leave_files or not self.files(), f"files were left by {self.jobs[-1]}"
 
     def close(self):
         """Leave nothing for the next test to be blamed for."""
@@ -172,6 +173,10 @@ class SlurmSite(Site):
     def ask(self, *argv):
         """The output of one of Slurm's own commands, which may run beside a job."""
         return self.testbed.call("exec", *flatten(argv))
+
+    def files(self):
+        """Slurm's PMIx plugin removes its own folder only after srun has returned."""
+        return [path for path in super().files() if not path.name.startswith("spmix_appdir")]
 
     def close(self):
         self.ask("scancel", "--me")

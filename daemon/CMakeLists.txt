@@ -13,6 +13,6 @@ bugle_library(daemon
           ranks/local_job.cpp ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp
           ranks/rank_environment.cpp ranks/rank_streams.cpp ranks/session.cpp ranks/stragglers.cpp
           survey/hardware.cpp survey/library_files.cpp survey/surveyor.cpp
-  USES bugle::hwloc bugle::overlay PkgConfig::pmix)
+  USES bugle::hfi_units bugle::hwloc bugle::overlay PkgConfig::pmix)
 
 bugle_program(bugled SOURCES main.cpp USES bugle::daemon)

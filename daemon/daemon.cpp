@@ -64,7 +64,7 @@ void Daemon::start(overlay::Link* uplink) {
     mesh_.learn(router_.boot_tree().starter(), boot_.starter);
   }
   branches_.start(starter_.get(), keeper_.session().folder);
-  surveyor_.emplace(loop_, boot_.programs, origin_, [this] { say_hello(); });
+  surveyor_.emplace(loop_, boot_.programs, boot_.settings, origin_, [this] { say_hello(); });
   const auto& hardware = surveyor_->survey().hardware;
   hwloc_ = os::Hwloc::of_this_host(hardware.fabric || hardware.accelerator);
   pmix_.emplace(loop_, *hwloc_, boot_.hosts.front().name, keeper_.session().folder);

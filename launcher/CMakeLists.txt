@@ -3,7 +3,8 @@ add_subdirectory(rmaps)
 add_subdirectory(options)
 
 bugle_library(launcher
-  SOURCES launch.cpp lifecycle.cpp plan_report.cpp planner.cpp roll_call.cpp timeline.cpp
+  SOURCES hfi_seats.cpp launch.cpp lifecycle.cpp plan_report.cpp planner.cpp roll_call.cpp
+          timeline.cpp
           direct/door.cpp direct/meeting.cpp direct/step.cpp direct/task.cpp
           hints/hints.cpp hints/open_mpi.cpp
           streams/input.cpp streams/output.cpp streams/pattern.cpp streams/weaver.cpp

@@ -166,6 +166,7 @@ void Launch::on_hosts_known() {
   if (!std::exchange(awaits_hosts_, false) || lifecycle_.ending()) return;
   auto plan = planner_.plan(roll_call_);
   timeline_.mark("place the ranks");
+  for (const auto& text : plan.notes) note(text);
   print_plan(plan);
   if (request_.dry_run) return loop_.stop();
   start(planner_.job_for(std::move(plan), roll_call_));

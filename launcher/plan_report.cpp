@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "launcher/rmaps/drawing.hpp"
+#include "transport/hfi/own_units.hpp"
 
 namespace bugle::launcher {
 namespace {
@@ -19,6 +20,7 @@ std::vector<std::string> seats_as_json(const Layout& layout) {
   std::vector<std::string> seats;
   for (const auto& seat : layout.seats) {
     seats.push_back("\"cpus\": " + (seat.cpus.empty() ? "null" : dump(seat.cpus)));
+    seats.back() += ", \"hfi_units\": [" + value_of(seat.variables, hfi::decision_variable) + ']';
     if (!seat.variables.empty()) seats.back() += ", \"environment\": " + dump(seat.variables);
   }
   return seats;
@@ -45,7 +47,7 @@ std::string plan_as_json(const Plan& plan, const Components& components) {
 
   auto text = fmt::format("{{\"components\": {},\n \"hints\": {},\n \"ranks\": [", dump(components),
                           dump(plan.hints));
-  text.reserve(text.size() + 96 * placement.host_of_rank.size());
+  text.reserve(text.size() + 112 * placement.host_of_rank.size());
   std::vector<std::uint32_t> seated(hosts.size());
   Rank rank = 0;
   for (std::size_t app = 0; app < placement.app_sizes.size(); ++app) {

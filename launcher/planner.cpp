@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "launcher/hfi_seats.hpp"
 #include "launcher/hints/hints.hpp"
 #include "launcher/streams/input.hpp"
 #include "runtime/os/hwloc.hpp"
+#include "transport/hfi/inventory.hpp"
+#include "transport/hfi/request.hpp"
 
 namespace bugle::launcher {
 namespace {
@@ -48,6 +51,24 @@ std::optional<Topology> read_topology(const std::string& path) {
   return os::Hwloc::from_xml_file(path).summary();
 }
 
+// The units that go with a stored topology, whose NUMA nodes are not this host's.
+std::optional<hfi::Units> read_stored_units(const options::Request& request) {
+  if (request.topology_file.empty()) return std::nullopt;
+  if (!request.dry_run && !hfi::has_other_sysfs(request.settings)) return std::nullopt;
+  auto units = hfi::read_units(hfi::sysfs_folder(request.settings));
+  if (units.empty()) return units;
+  const auto hwloc = os::Hwloc::from_xml_file(request.topology_file);
+  for (auto& unit : units) {
+    unit.near = unit.numa_node ? hwloc.cpus_of_numa_node(*unit.numa_node) : CpuSet{};
+  }
+  return units;
+}
+
+bool is_on_one_host(const Placement& placement) {
+  const auto& hosts = placement.host_of_rank;
+  return std::equal(hosts.begin() + 1, hosts.end(), hosts.begin());
+}
+
 }  // namespace
 
 Programs programs_of(const options::Request& request, const Environment& environment) {
@@ -74,6 +95,7 @@ Planner::Planner(const options::Request& request, const os::Origin& origin,
       step_(step),
       policy_(rmaps::read_policy(request.placement, request.settings)),
       topology_(read_topology(request.topology_file)),
+      hfi_units_(read_stored_units(request)),
       allocation_(step != nullptr
                       ? step->allocation
                       : ras::allocate(host_sources(request, policy_), request.settings,
@@ -94,14 +116,49 @@ Plan Planner::plan(const RollCall& roll_call) const {
     throw bad_input("--stdin names rank {}, but the job has only {}", request_.input_rank, size);
   }
   auto hints = choose_hints(mapped.placement, roll_call);
-  return {std::move(problem), std::move(mapped), std::move(hints)};
+  Plan plan{std::move(problem), std::move(mapped), std::move(hints),
+            os::random_hex(8) + '-' + os::random_hex(8)};
+  choose_hfi_units(plan, roll_call);
+  return plan;
+}
+
+const hfi::Units& Planner::hfi_units_of(HostIndex host, const RollCall& roll_call) const {
+  return hfi_units_ ? *hfi_units_ : roll_call.survey_of(host).hfi_units;
+}
+
+void Planner::choose_hfi_units(Plan& plan, const RollCall& roll_call) const {
+  auto& placement = plan.mapped.placement;
+  const auto host_count = allocation_.hosts.size();
+  HostIndex first = 0;
+  while (first < host_count && hfi_units_of(first, roll_call).empty()) ++first;
+  if (first == host_count) return;
+
+  HfiProblem problem{{}, {}, plan.transport_key};
+  for (HostIndex host = 0; host < host_count; ++host) {
+    problem.hosts.push_back({&allocation_.hosts[host].name, &hfi_units_of(host, roll_call)});
+  }
+  const bool on_one_host = is_on_one_host(placement);
+  const auto transport = request_.settings.find("transport");
+  for (std::size_t app = 0; app < programs_.apps.size(); ++app) {
+    auto environment = user_environment(programs_, programs_.apps[app], {});
+    if (transport != request_.settings.end()) {
+      environment["BUGLE_MCA_transport"] = transport->second.value;
+    }
+    const auto& library = roll_call.survey_of(first).libraries.at(app);
+    const auto use = judge_hfi_use(environment, library.links_fabric_library, on_one_host);
+    problem.programs.push_back({std::move(environment), use});
+  }
+  plan.notes = seat_on_hfi_units(placement, problem);
+  if (!problem.programs.front().environment.contains(hfi::key_variable)) {
+    plan.hints.emplace(hfi::key_variable, hfi::as_uuid(hfi::key_from(plan.transport_key)));
+  }
 }
 
 Environment Planner::choose_hints(const Placement& placement, const RollCall& roll_call) const {
   if (step_ != nullptr && !step_->runs_one_program) return {};
   hints::Evidence evidence;
   auto host = placement.host_of_rank.begin();
-  evidence.on_one_host = std::equal(host + 1, placement.host_of_rank.end(), host);
+  evidence.on_one_host = is_on_one_host(placement);
   for (std::size_t app = 0; app < programs_.apps.size(); ++app) {
     evidence.environments.push_back(user_environment(programs_, programs_.apps[app], {}));
     std::vector<bool> seen(allocation_.hosts.size());
@@ -120,7 +177,7 @@ Job Planner::job_for(Plan plan, const RollCall& roll_call) const {
   auto& placement = plan.mapped.placement;
   Job job{first_job,
           fmt::format("bugle-{}@{}", os::random_hex(16), first_job),
-          os::random_hex(8) + '-' + os::random_hex(8),
+          std::move(plan.transport_key),
           programs_,
           std::move(plan.hints),
           origin_.heritage};

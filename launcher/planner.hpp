@@ -15,6 +15,8 @@ struct Plan {
   rmaps::Problem problem;
   rmaps::Mapped mapped;
   Environment hints;
+  std::string transport_key;
+  std::vector<std::string> notes;  // for the user
 };
 
 Programs programs_of(const options::Request& request, const Environment& environment);
@@ -37,12 +39,15 @@ class Planner {
 
  private:
   Environment choose_hints(const Placement& placement, const RollCall& roll_call) const;
+  const hfi::Units& hfi_units_of(HostIndex host, const RollCall& roll_call) const;
+  void choose_hfi_units(Plan& plan, const RollCall& roll_call) const;
 
   const options::Request& request_;
   const os::Origin& origin_;
   const direct::Step* step_;
   rmaps::Policy policy_;
   std::optional<Topology> topology_;
+  std::optional<hfi::Units> hfi_units_;  // where they stand for every host's
   ras::Allocation allocation_;
   Programs programs_;
 };

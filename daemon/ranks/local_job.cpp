@@ -97,7 +97,7 @@ void LocalJob::start(std::uint32_t local_rank) {
   const auto rank = share_.ranks()[local_rank];
   auto& program = program_for(rank);
   auto& parent = services_.keeper.parent_of(local_rank);
-  auto own = rank_variables(share_, local_rank);
+  auto own = rank_variables(share_, local_rank, program.environment);
   own["PMI_FD"] = std::to_string(parent.pmi_fd());
   const auto environment = program.environment_with(own);
 

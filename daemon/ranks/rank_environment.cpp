@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <span>
 
+#include "transport/hfi/own_units.hpp"
+
 namespace bugle::ranks {
 namespace {
 
@@ -60,6 +62,17 @@ void describe_programs(Environment& environment, const Share& share, std::uint32
   environment["OMPI_MCA_initial_wdir"] = environment["PWD"];
 }
 
+// The choice of units gives way to what the host's login has set, and is not an inner launch's.
+void add_hfi_defaults(Environment& own, const Environment& program) {
+  if (!own.contains(hfi::decision_variable)) return;
+  auto added = fmt::format("{},{}", value_of(program, added_variables), hfi::decision_variable);
+  for (const std::string name : {"HFI_UNIT", "PSM2_SHAREDCONTEXTS"}) {
+    if (!value_of(program, name).empty()) own.erase(name);
+    if (own.contains(name)) added += ',' + name;
+  }
+  own[std::string(added_variables)] = added;
+}
+
 void set_all(Environment& environment, std::initializer_list<const char*> names,
              std::size_t value) {
   for (const auto* name : names) environment[name] = std::to_string(value);
@@ -92,9 +105,11 @@ void add_program_variables(Environment& environment, const Share& share, std::ui
   set_all(environment, {"OMPI_UNIVERSE_SIZE"}, share.job().universe_size);
 }
 
-Environment rank_variables(const Share& share, std::uint32_t local_rank) {
+Environment rank_variables(const Share& share, std::uint32_t local_rank,
+                           const Environment& program) {
   const auto& seat = share.layout().seats.at(local_rank);
   auto environment = seat.variables;
+  add_hfi_defaults(environment, program);
   set_all(environment, {"BUGLE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"},
           share.ranks()[local_rank]);
   set_all(environment,

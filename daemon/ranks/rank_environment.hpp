@@ -18,6 +18,7 @@ void add_program_variables(Environment& environment, const Share& share, std::ui
                            const HostFacts& host);
 
 // Who one rank is, in the words of Bugle, Open MPI, Hydra and PMIx, and what its seat gives it.
-Environment rank_variables(const Share& share, std::uint32_t local_rank);
+Environment rank_variables(const Share& share, std::uint32_t local_rank,
+                           const Environment& program);
 
 }  // namespace bugle::ranks

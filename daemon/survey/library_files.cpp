@@ -85,6 +85,9 @@ LibraryFiles read_library_files(const ranks::Program& program, std::string_view 
   files.is_mpich_on_hwloc2 =
       prefix_of("libhwloc.so.15", dependencies) &&
       (prefix_of("libmpich.so", dependencies) || prefix_of("libmpi.so.12", dependencies));
+  files.links_fabric_library = prefix_of("libopen-pal", dependencies) ||
+                               prefix_of("libfabric.so", dependencies) ||
+                               prefix_of("libpsm2.so", dependencies);
   const auto ucx_prefix = prefix_of("libucs", dependencies).value_or("/");
   for (const auto& folder : std::initializer_list<fs::path>{
            "/etc/ucx", ucx_prefix / "etc/ucx", ucx_prefix / "etc", program.folder,

@@ -8,6 +8,7 @@
 
 #include "daemon/survey/hardware.hpp"
 #include "daemon/survey/library_files.hpp"
+#include "transport/hfi/inventory.hpp"
 
 namespace bugle::survey {
 namespace {
@@ -21,12 +22,14 @@ std::string dynamic_loader() {
 
 }  // namespace
 
-Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const os::Origin& origin,
-                   os::Task on_done)
+Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const mca::Settings& settings,
+                   const os::Origin& origin, os::Task on_done)
     : loop_(loop),
       heritage_(origin.heritage),
       on_done_(std::move(on_done)),
-      survey_{find_hardware(), std::vector<LibraryFiles>(programs.apps.size())} {
+      survey_{find_hardware(), std::vector<LibraryFiles>(programs.apps.size()),
+              hfi::read_units(hfi::sysfs_folder(settings))} {
+  if (!survey_.hfi_units.empty()) survey_.hardware.omni_path = survey_.hardware.fabric = true;
   for (std::size_t app = 0; app < programs.apps.size(); ++app) {
     try {
       auto program = ranks::locate(programs, programs.apps[app], origin.environment);

@@ -7,6 +7,7 @@
 
 #include "daemon/ranks/program.hpp"
 #include "runtime/job/survey.hpp"
+#include "runtime/mca/settings.hpp"
 #include "runtime/os/loop.hpp"
 #include "runtime/os/this_process.hpp"
 
@@ -16,7 +17,8 @@ namespace bugle::survey {
 // asks the dynamic loader, in the background, which runs none of the program's code.
 class Surveyor {
  public:
-  Surveyor(os::Loop& loop, const Programs& programs, const os::Origin& origin, os::Task on_done);
+  Surveyor(os::Loop& loop, const Programs& programs, const mca::Settings& settings,
+           const os::Origin& origin, os::Task on_done);
 
   const Survey& survey() const { return survey_; }
 

@@ -62,6 +62,8 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
     auto program = ranks::locate(programs, programs.apps.front(), origin.environment);
     auto variables = os::from_block(order.command.environment);
     variables["PWD"] = program.folder;
+    // The plan knew only the first task's environment.
+    if (!value_of(program.environment, "HFI_UNIT").empty()) variables.erase("HFI_UNIT");
     return os::spawn({program.path,
                       program.argv,
                       program.environment_with(variables),

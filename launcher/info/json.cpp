@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "launcher/info/render.hpp"
+#include "transport/hfi/inventory.hpp"
 
 namespace bugle::info {
 namespace {
@@ -31,6 +32,24 @@ Json describe(const Parameter& parameter) {
   json["default"] = parameter.default_value;
   json["help"] = parameter.help;
   return json;
+}
+
+Json describe(const hfi::Unit& unit) {
+  auto ports = Json::array();
+  for (const auto& port : unit.ports) {
+    ports.push_back({{"port", port.number},
+                     {"active", port.is_active()},
+                     {"physical_state", port.physical_state},
+                     {"state", port.state},
+                     {"lid", port.lid}});
+  }
+  return {{"unit", unit.id},
+          {"active", hfi::active_port(unit) != nullptr},
+          {"contexts", unit.contexts},
+          {"free_contexts", unit.free_contexts},
+          {"numa_node", unit.numa_node ? Json(*unit.numa_node) : Json()},
+          {"cpus", unit.near},
+          {"ports", ports}};
 }
 
 }  // namespace
@@ -74,6 +93,12 @@ std::string as_json(const ess::Self& self) {
                {"node_rank", identity.node_rank},
                {"job", identity.job}},
               one_line);
+}
+
+std::string as_json(const hfi::Units& units) {
+  auto list = Json::array();
+  for (const auto& unit : units) list.push_back(describe(unit));
+  return dump({{"units", list}}, one_line);
 }
 
 }  // namespace bugle::info

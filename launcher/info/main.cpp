@@ -11,6 +11,7 @@
 #include "launcher/options/foreign_parameters.hpp"
 #include "runtime/error.hpp"
 #include "runtime/text/words.hpp"
+#include "transport/hfi/inventory.hpp"
 
 namespace bugle::info {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 struct Query {
   bool json = false;
   bool self = false;
+  bool hfi = false;
   std::optional<std::string> routes;
   std::vector<std::pair<std::string, std::string>> assignments;
   std::vector<std::string> tune_files;
@@ -37,6 +39,8 @@ void declare_options(CLI::App& app, Query& query) {
       ->option_text("N");
   app.add_flag("--self", query.self, "Show this process's rank and host, as ess finds them")
       ->excludes("--routes");
+  app.add_flag("--hfi", query.hfi, "Show this host's Omni-Path units, ports and free contexts")
+      ->excludes("--routes", "--self");
   app.footer(
       "Examples:\n"
       "  bugle-info --mca routed ^debruijn\n"
@@ -85,6 +89,7 @@ std::string answer(const Query& query) {
   };
   const auto loaded = load_parameters(query);
   if (query.self) return render(ess::discover(loaded.own, read_environment(environ)));
+  if (query.hfi) return render(hfi::read_units(hfi::sysfs_folder(loaded.own)));
   if (query.routes) return render(measure_routes(loaded.own, count_of_daemons(*query.routes)));
   return render(take_inventory(loaded));
 }

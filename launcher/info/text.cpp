@@ -2,6 +2,7 @@
 
 #include "launcher/info/render.hpp"
 #include "runtime/text/words.hpp"
+#include "transport/hfi/inventory.hpp"
 
 namespace bugle::info {
 namespace {
@@ -39,6 +40,19 @@ std::string describe(const Parameter& parameter) {
          paragraph(fmt::format("{} [{}]", parameter.help, parameter.type), 6);
 }
 
+std::string describe(const hfi::Unit& unit) {
+  auto lines =
+      fmt::format("hfi1_{}: {}, {} of {} contexts free, NUMA node {}", unit.id,
+                  hfi::active_port(unit) != nullptr ? "active" : "not active", unit.free_contexts,
+                  unit.contexts, unit.numa_node ? std::to_string(*unit.numa_node) : "unknown");
+  lines += unit.near.empty() ? "\n" : fmt::format(", CPUs {}\n", text::format_ranges(unit.near));
+  for (const auto& port : unit.ports) {
+    lines += fmt::format("  port {}: {}, {}, LID {:#x}\n", port.number, port.physical_state,
+                         port.state, port.lid);
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string as_text(const Inventory& inventory) {
@@ -66,6 +80,12 @@ std::string as_text(const ess::Self& self) {
       "ess={} rank={} size={} local_rank={} local_size={} host={} node_rank={} job={}\n",
       self.component, identity.rank, identity.size, identity.local_rank, identity.local_size,
       self.host, identity.node_rank, identity.job);
+}
+
+std::string as_text(const hfi::Units& units) {
+  std::string page;
+  for (const auto& unit : units) page += describe(unit);
+  return units.empty() ? "no HFI units\n" : page;
 }
 
 }  // namespace bugle::info

@@ -162,6 +162,21 @@ std::string heading(const Layout& layout, std::span<const Core> cores,
   return layout.oversubscribed ? line + ", oversubscribed" : line;
 }
 
+std::string draw_hfi_units(const Layout& layout, std::span<const Rank> ranks) {
+  std::map<std::string, std::vector<Rank>> ranks_by_units;
+  for (std::size_t seat = 0; seat < ranks.size(); ++seat) {
+    const auto units = value_of(layout.seats[seat].variables, "BUGLE_HFI_UNITS");
+    if (!units.empty()) ranks_by_units[units].push_back(ranks[seat]);
+  }
+  std::string lines;
+  for (const auto& [units, users] : ranks_by_units) {
+    const auto comma = units.find(',');
+    const auto others = comma == std::string::npos ? "" : " (else " + units.substr(comma + 1) + ')';
+    lines += fmt::format("  HFI {}{}: {}\n", units.substr(0, comma), others, describe_ranks(users));
+  }
+  return lines;
+}
+
 std::string draw_gpus(const Layout& layout, std::span<const Rank> ranks) {
   std::map<std::string, std::vector<Rank>> ranks_by_gpus;
   for (std::size_t seat = 0; seat < ranks.size(); ++seat) {
@@ -188,7 +203,8 @@ std::string picture_of_host(const std::string& name, const Topology& topology, c
   const std::vector<Core> cores = cores_of(topology, layout, ranks);
   const bool any_bound = std::ranges::count(cores, Core{}) != std::ssize(cores);
   return fmt::format("{}: {}\n{}{}", name, heading(layout, cores, ranks),
-                     any_bound ? draw_rows(topology, cores) : "", draw_gpus(layout, ranks));
+                     any_bound ? draw_rows(topology, cores) : "",
+                     draw_gpus(layout, ranks) + draw_hfi_units(layout, ranks));
 }
 
 }  // namespace bugle::rmaps

@@ -12,7 +12,7 @@ namespace bugle {
 // What one rank gets of its host.
 struct Seat {
   CpuSet cpus;            // empty: unbound
-  Environment variables;  // its GPUs
+  Environment variables;  // its GPUs and HFI units
   bool operator==(const Seat&) const = default;
 };
 

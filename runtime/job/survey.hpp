@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/job/environment.hpp"
+#include "runtime/job/hfi_unit.hpp"
 
 namespace bugle {
 
@@ -21,12 +22,14 @@ struct LibraryFiles {
   std::optional<Environment> open_mpi;  // only where it is Open MPI and all its files are known
   bool ucx_memory_is_configured = false;
   bool is_mpich_on_hwloc2 = false;
+  bool links_fabric_library = false;  // Open MPI, libfabric or PSM2
   bool operator==(const LibraryFiles&) const = default;
 };
 
 struct Survey {
   Hardware hardware;
   std::vector<LibraryFiles> libraries;  // for each program
+  hfi::Units hfi_units;
 };
 
 }  // namespace bugle

@@ -175,6 +175,11 @@ Topology Hwloc::summary() const {
   return summary;
 }
 
+CpuSet Hwloc::cpus_of_numa_node(std::uint32_t number) const {
+  const auto* node = hwloc_get_numanode_obj_by_os_index(get(), number);
+  return node != nullptr ? numbers_in(node->cpuset) : CpuSet{};
+}
+
 std::string Hwloc::to_xml() const {
   char* buffer = nullptr;
   int length = 0;

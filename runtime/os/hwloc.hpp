@@ -19,6 +19,7 @@ class Hwloc {
 
   // Of this host, only the CPUs within this process's affinity and cgroup.
   Topology summary() const;
+  CpuSet cpus_of_numa_node(std::uint32_t number) const;  // by the operating system's number
 
   std::string to_xml() const;
   hwloc_topology* get() const { return topology_.get(); }

@@ -80,6 +80,9 @@ Request read_request(const Environment& environment, std::string_view job) {
       number_in(environment, "HFI_UNIT"),   number_in(environment, "HFI_PORT").value_or(0),
       policy.value_or(Policy::round_robin), ranks_per_context(environment),
       !rails.empty() && !means_no(rails),   key_from(key.empty() ? job : key)};
+  request.tunes_sharing = has_prefix(environment, "PSM2_SHAREDCONTEXTS") ||
+                          environment.contains("PSM2_RANKS_PER_CONTEXT") ||
+                          environment.contains("PSM2_MAX_CONTEXTS_PER_JOB");
   if (!policy) {
     request.warning = fmt::format(
         "HFI_SELECTION_ALG is '{}', not 'Round Robin', 'Round Robin All' or 'Packed'; using "

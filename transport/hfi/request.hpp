@@ -41,7 +41,8 @@ struct Request {
   std::uint32_t ranks_per_context = max_ranks_per_context;  // at most
   bool several_rails = false;                               // PSM2_MULTIRAIL
   JobKey key{};
-  std::string warning;  // for the user, about an unknown policy; or empty
+  std::string warning;         // for the user, about an unknown policy; or empty
+  bool tunes_sharing = false;  // by any variable
   bool operator==(const Request&) const = default;
 };
 

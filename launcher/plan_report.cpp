@@ -20,8 +20,10 @@ std::vector<std::string> seats_as_json(const Layout& layout) {
   std::vector<std::string> seats;
   for (const auto& seat : layout.seats) {
     seats.push_back("\"cpus\": " + (seat.cpus.empty() ? "null" : dump(seat.cpus)));
-    seats.back() += ", \"hfi_units\": [" + value_of(seat.variables, hfi::decision_variable) + ']';
-    if (!seat.variables.empty()) seats.back() += ", \"environment\": " + dump(seat.variables);
+    auto variables = seat.variables;
+    seats.back() += ", \"hfi_units\": [" + value_of(variables, hfi::decision_variable) + ']';
+    variables.erase(std::string(hfi::decision_variable));
+    if (!variables.empty()) seats.back() += ", \"environment\": " + dump(variables);
   }
   return seats;
 }
@@ -47,7 +49,15 @@ std::string plan_as_json(const Plan& plan, const Components& components) {
 
   auto text = fmt::format("{{\"components\": {},\n \"hints\": {},\n \"ranks\": [", dump(components),
                           dump(plan.hints));
-  text.reserve(text.size() + 112 * placement.host_of_rank.size());
+  // Growing would hold two copies at once.
+  constexpr std::size_t most_around_seat = 64;
+  auto size = text.size();
+  for (HostIndex host = 0; host < hosts.size(); ++host) {
+    for (const auto& seat : seats[placement.layout_of_host[host]]) {
+      size += most_around_seat + hosts[host].size() + seat.size();
+    }
+  }
+  text.reserve(size);
   std::vector<std::uint32_t> seated(hosts.size());
   Rank rank = 0;
   for (std::size_t app = 0; app < placement.app_sizes.size(); ++app) {

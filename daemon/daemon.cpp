@@ -88,6 +88,10 @@ void Daemon::give_up(const std::string& reason) { pass_up(wire::Lost{router_.sel
 void Daemon::say_hello() {
   if (shut_down_) return;
   auto topology = hwloc_->summary();
+  if (origin_.environment.contains("SLURMD_NODENAME")) {
+    std::erase_if(topology.granted_gpus.emplace(origin_.environment),
+                  [](const auto& entry) { return !entry.first.ends_with("_VISIBLE_DEVICES"); });
+  }
   on_hello({router_.self(), mesh_.contact(), surveyor_->survey(), wire::digest(topology),
             std::move(topology)});
 }

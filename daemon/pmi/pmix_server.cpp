@@ -88,8 +88,12 @@ struct PmixServer::Callbacks {
                              pmix_proc_t*, std::size_t, pmix_op_cbfunc_t callback, void* context) {
     const std::string text = message != nullptr ? message : "";
     with_job(*process, [=, rank = process->rank](PmixJob* job) {
-      if (job != nullptr) job->aborted(rank, code, text);
-      if (callback != nullptr) callback(PMIX_SUCCESS, context);
+      const auto release = [=] {
+        if (callback != nullptr) callback(PMIX_SUCCESS, context);
+      };
+      if (job == nullptr) return release();
+      job->aborted(rank, code, text);
+      job->hold_after_abort(release);
     });
     return PMIX_SUCCESS;
   }

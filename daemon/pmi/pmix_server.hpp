@@ -22,6 +22,8 @@ class PmixJob : public RankEvents {
   // No `ranks` means all of them.
   virtual void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) = 0;
   virtual void fetch(Rank rank, Reply reply) = 0;
+  // `release` lets a rank that has aborted exit.
+  virtual void hold_after_abort(os::Task release) = 0;
   virtual void show(const std::string& topic, const std::string& text) = 0;
 };
 

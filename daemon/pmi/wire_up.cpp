@@ -68,6 +68,16 @@ void WireUp::aborted(Rank rank, int code, const std::string& message) {
   events_.failed({share_.job().id, rank, wire::Cause::aborted, code, message});
 }
 
+void WireUp::hold_after_abort(os::Task release) {
+  held_.push_back(std::move(release));
+  if (!holds_aborted_) release_aborted();
+}
+
+void WireUp::release_aborted() {
+  holds_aborted_ = false;
+  for (const auto& release : std::exchange(held_, {})) release();
+}
+
 void WireUp::gather(const std::string& kind, const overlay::Participants& participants,
                     const std::string& bytes, overlay::Allgather::Done done) {
   services_.allgather.contribute(fmt::format("{} {} {}", share_.job().id, kind, gathers_[kind]++),

@@ -43,6 +43,10 @@ class WireUp : private PmixJob {
   // Where a rank that has exited had got to.
   Stage last_stage(Rank rank);
 
+  // A rank that aborts is kept waiting until the launcher has heard: were it to exit first, its
+  // peers would abort over the loss, and one of theirs could be taken for the cause.
+  void release_aborted();
+
   void on_keys_wanted(DaemonId asker, Rank rank);
   void on_keys(const wire::Keys& keys);
 
@@ -52,6 +56,7 @@ class WireUp : private PmixJob {
   void aborted(Rank rank, int code, const std::string& message) override;
   void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) override;
   void fetch(Rank rank, Reply reply) override;
+  void hold_after_abort(os::Task release) override;
   void show(const std::string& topic, const std::string& text) override;
 
   void gather(const std::string& kind, const overlay::Participants& participants,
@@ -69,6 +74,8 @@ class WireUp : private PmixJob {
   std::map<Rank, Stage> stages_;
   std::map<std::string, std::uint64_t> gathers_;  // how many of each kind so far
   std::multimap<Rank, Reply> awaiting_keys_;
+  std::vector<os::Task> held_;
+  bool holds_aborted_ = true;
   std::optional<std::string> topology_file_;
   std::optional<std::string> process_mapping_;
 };

@@ -176,6 +176,7 @@ void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
   if (!groups_.terminating()) interrupted_ = groups_.running();
   stragglers_.reset();
   groups_.terminate(order.signal, std::chrono::milliseconds(order.grace_ms), order.from_terminal);
+  wire_up_.release_aborted();
   finish_if_done();
 }
 

@@ -18,8 +18,10 @@ void hand_out_gpus(const Problem& problem, Placement& placement) {
     Layout& layout = placement.layouts[index];
     if (done[index] || layout.seats.empty()) continue;
     done[index] = true;
-    assign_gpus({*problem.topologies[host], problem.allocation->hosts[host].name,
-                 problem.environment != nullptr ? *problem.environment : none},
+    const Topology& topology = *problem.topologies[host];
+    const Environment& launchers = problem.environment != nullptr ? *problem.environment : none;
+    assign_gpus({topology, problem.allocation->hosts[host].name,
+                 topology.granted_gpus ? *topology.granted_gpus : launchers},
                 problem.policy->gpus_per_rank, layout.seats);
   }
 }

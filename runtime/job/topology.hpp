@@ -3,7 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "runtime/job/environment.hpp"
 
 namespace bugle {
 
@@ -26,6 +29,8 @@ struct Gpu {
 struct Topology {
   std::array<std::vector<CpuSet>, level_count> levels;  // objects in hwloc's logical order
   std::vector<Gpu> gpus;                                // in PCI bus order
+  // CUDA_VISIBLE_DEVICES and its kin, where a scheduler sets them for each host apart.
+  std::optional<Environment> granted_gpus = {};
 
   const std::vector<CpuSet>& objects(Level level) const {
     return levels.at(static_cast<std::size_t>(level));

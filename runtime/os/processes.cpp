@@ -65,7 +65,7 @@ std::vector<Process> descendants(const std::vector<pid_t>& ancestors) {
     while (auto node = by_parent.extract(parent)) found.push_back(std::move(node.mapped()));
   };
   for (const auto ancestor : ancestors) add_children(ancestor);
-  for (std::size_t next = 0; next < found.size(); ++next) add_children(found[next].pid);
+  for (std::size_t next = 0; next < found.size();) add_children(found[next++].pid);
   return found;
 }
 

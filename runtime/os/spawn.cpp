@@ -155,7 +155,7 @@ Heritage own_heritage() {
 std::string as_block(const Environment& environment) {
   std::string block;
   for (const auto& [name, value] : environment) {
-    block.append(name).append(1, '=').append(value.c_str()).append(1, '\0');
+    block.append(name).append(1, '=').append(value, 0, value.find('\0')).append(1, '\0');
   }
   return block;
 }

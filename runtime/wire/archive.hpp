@@ -29,7 +29,7 @@ requires(std::is_class_v<Struct>&& std::is_aggregate_v<Struct> &&
 // GCC 12 crashes counting the fields of this one.
 template <class Archive>
 void serialize(Archive& archive, bugle::Topology& topology) {
-  archive(topology.levels, topology.gpus);
+  archive(topology.levels, topology.gpus, topology.granted_gpus);
 }
 
 }  // namespace cereal

@@ -213,3 +213,14 @@ def test_a_killed_launcher_leaves_nothing(slurm):
     assert not of_the_job & slurm.pids()
     job.type("\n")
     job.finish()
+
+
+def test_each_host_keeps_to_the_gpus_that_slurm_gave_it(slurm):
+    prolog = slurm.script("prolog", "echo export CUDA_VISIBLE_DEVICES=${SLURMD_NODENAME#node},7")
+    arguments = ["--mca", "plm_slurm_args", f"--task-prolog={prolog}"]
+    report = sh("echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES")
+    for option, expected in ([], ["node1 1,7", "node2 2,7"]), (["--gpus-per-rank", 1],
+                                                               ["node1 1", "node2 2"]):
+        job = slurm.command("salloc", "-Q", "-N2", "-w", "node1,node2", slurm.launcher, arguments,
+                            option, report, env={"CUDA_VISIBLE_DEVICES": "5"})
+        assert sorted(job.succeeds().lines) == expected

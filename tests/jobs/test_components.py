@@ -36,7 +36,8 @@ def test_its_shape_and_parameters_are_like_any_others(local):
     env = {"BUGLE_MCA_mca_component_path": f"{EXAMPLES}:{EXAMPLES}/racks.so"}
     inventory = json.loads(local.command(INFO, "--json", env=env).succeeds().out)
     assert inventory["frameworks"]["routed"]["racks"]["priority"] == 5
-    job = local.command(INFO, "--json", "--routes", 65, "--mca", "routed_racks_priority", 99, env=env)
+    job = local.command(INFO, "--json", "--routes", 65, "--mca", "routed_racks_priority", 99,
+                        env=env)
     routes = json.loads(job.succeeds().out)
     assert (routes["component"], routes["max_hops"], routes["max_links"]) == ("racks", 4, 16)
     local.run("--mca", "routed_racks_size", 0, "true", env=env).fails(2, "routed_racks_size")

@@ -62,7 +62,7 @@ def test_ess_agrees_with_slurm(slurm, actor, layout, plugin):
     assert not litter(slurm)
 
 
-@pytest.mark.parametrize("plugin", ["none", "pmi2"])
+@pytest.mark.parametrize("plugin", ["none", "pmix"])
 def test_a_step_of_two_parts_is_one_job(slurm, actor, plugin):
     job = slurm.command("salloc", "-Q", "-N3", "-n12", "srun", f"--mpi={plugin}",
                         "-N1", "-n1", actor, ":", "-N2", "-n2", actor)

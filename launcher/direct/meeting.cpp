@@ -33,8 +33,7 @@ Meeting exchange_cards(const Card& card, const mca::Settings& settings) {
   member->put("card", wire::to_bytes(card));
   member->fence();
 
-  Rank first_here = 0;
-  while (!member->is_local(first_here)) ++first_here;
+  const Rank first_here = member->neighbours().front();
   Meeting meeting{self.local_rank, self.local_size, card_of(*member, first_here).door};
   if (self.rank != first_here) return meeting;
 

@@ -1,6 +1,7 @@
 #include "launcher/options/variables.hpp"
 
 #include <algorithm>
+#include "runtime/mca/names.hpp"
 
 namespace bugle::options {
 namespace {
@@ -44,6 +45,9 @@ void settle_variables(ProgramDraft& program, const Draft& draft, const mca::Sett
       app.variables.insert(*found);
   }
   add_foreign(foreign, draft, app);
+  for (const auto& [name, setting] : draft.request.settings) {
+    if (mca::is_for_ranks(name)) app.variables["BUGLE_MCA_" + name] = setting.value;
+  }
   for (const auto& edit : draft.job_environment.edits) apply(edit, launcher, app.variables);
   for (const auto& edit : program.environment.edits) apply(edit, launcher, app.variables);
   if (const std::string& prefix = draft.library_prefix; !prefix.empty()) {

@@ -165,3 +165,9 @@ def test_the_folder_is_private_and_old_litter_is_swept(local, actor):
     jobs = [start(local, actor, rank, 2, BUGLE_MCA_ess_folder=".") for rank in range(2)]
     assert_acted(merged(jobs), "env", local.hosts_of(2))
     assert os.listdir(folder) == ["job-new"]
+
+
+def test_the_launchers_choice_of_component_reaches_the_ranks(local):
+    job = local.run("--mca", "ess", "pmi", "-n", 2, local.launcher.with_name("bugle-info"),
+                    "--self", "--json")
+    assert [json.loads(line)["ess"] for line in job.succeeds().lines] == ["pmi"] * 2

@@ -1,5 +1,6 @@
 #include "daemon/ranks/output_pipe.hpp"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include <cstring>
@@ -15,6 +16,10 @@ constexpr auto prompt_patience = 30ms;
 // Whole stdio buffers end wherever they fill up: that is no prompt, and the rest will follow.
 constexpr std::size_t stdio_buffer_bytes = 4096;
 constexpr auto cut_line_patience = 10s;
+
+// A rank that fills its pipe gets a larger one, and so takes fewer turns with the daemon.
+constexpr std::size_t default_pipe_bytes = 64 << 10;
+constexpr int wide_pipe_bytes = 1 << 20;
 
 int bytes_in(const os::Watch& pipe) {
   int count = 0;
@@ -50,6 +55,10 @@ bool OutputPipe::read() {
   const auto bytes = os::read_some(pipe_.fd());
   if (!bytes) return false;
   if (!bytes->empty()) {
+    if (bytes->size() == default_pipe_bytes && !std::exchange(was_full_, true) &&
+        window_.take_wide_pipe()) {
+      ::fcntl(pipe_.fd(), F_SETPIPE_SZ, wide_pipe_bytes);
+    }
     take(*bytes);
     return true;
   }

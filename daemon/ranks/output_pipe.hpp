@@ -21,7 +21,11 @@ class OutputWindow {
   void widen(std::uint64_t bytes);
   void when_open(os::Task task) { waiting_.push_back(std::move(task)); }
 
+  // Only a few: past 64 MiB of pipes, Linux shrinks every new one that the user opens.
+  bool take_wide_pipe() { return wide_pipes_++ < 8; }
+
  private:
+  std::uint32_t wide_pipes_ = 0;
   std::uint64_t allowed_;
   std::uint64_t sent_ = 0;
   std::vector<os::Task> waiting_;
@@ -49,6 +53,7 @@ class OutputPipe {
   std::string unfinished_;
   bool sent_unfinished_ = false;
   bool was_cut_ = false;
+  bool was_full_ = false;
   os::Timer patience_;
 };
 

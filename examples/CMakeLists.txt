@@ -1,4 +1,4 @@
-foreach(example census ring)
+foreach(example census pingpong ring token_ring)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE libbugle)
 endforeach()

@@ -2,15 +2,17 @@
 # refers.
 add_library(world STATIC world.cpp)
 target_include_directories(world PRIVATE include)
+target_link_libraries(world PRIVATE transport)
 target_compile_definitions(world PRIVATE BUGLE_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 add_custom_command(OUTPUT bugle.o
   COMMAND ${CMAKE_LINKER} -r -o bugle.o
           --whole-archive $<TARGET_FILE:world> $<TARGET_FILE:ess> $<TARGET_FILE:mca>
+          $<TARGET_FILE:transport> $<TARGET_FILE:hfi_units>
           --no-whole-archive $<TARGET_FILE:os> $<TARGET_FILE:job> $<TARGET_FILE:text>
-  DEPENDS world ess mca os job text)
+  DEPENDS world ess mca transport hfi_units os job text)
 add_library(libbugle STATIC bugle.o)
 set_target_properties(libbugle PROPERTIES OUTPUT_NAME bugle LINKER_LANGUAGE CXX)
-target_include_directories(libbugle INTERFACE include)
+target_include_directories(libbugle INTERFACE include ${PROJECT_SOURCE_DIR}/transport/include)
 target_link_libraries(libbugle INTERFACE fmt::fmt PkgConfig::pmix)
 
 # libbugle-component.a is what a component's own file needs to become a shared object.
@@ -32,6 +34,7 @@ set_target_properties(libbugle bugle-component PROPERTIES
 install(TARGETS libbugle bugle-component DESTINATION lib)
 
 bugle_ship(include/bugle/bugle.hpp include/bugle/bugle.hpp)
+bugle_ship(${PROJECT_SOURCE_DIR}/transport/include/bugle/transport.hpp include/bugle/transport.hpp)
 foreach(header
     ess/starter.hpp ess/variables.hpp routed/shape.hpp runtime/error.hpp
     runtime/job/environment.hpp runtime/job/ids.hpp runtime/mca/framework.hpp

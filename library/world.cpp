@@ -6,6 +6,7 @@
 #include "runtime/error.hpp"
 #include "runtime/mca/names.hpp"
 #include "runtime/mca/sources.hpp"
+#include "transport/endpoint.hpp"
 
 namespace bugle {
 namespace {
@@ -16,13 +17,24 @@ std::vector<mca::Assignment> if_for_ranks(const mca::Assignment& given) {
   return {};
 }
 
-std::unique_ptr<ess::Member> join() {
-  const auto environment = read_environment(environ);
+mca::Settings read_settings(const Environment& environment) {
   const auto prefix = value_of(environment, "BUGLE_PREFIX");
-  const auto loaded = mca::load({.environment = environment,
-                                 .prefix = prefix.empty() ? BUGLE_INSTALL_PREFIX : prefix,
-                                 .translate = if_for_ranks});
-  return ess::join(loaded.own, environment);
+  return mca::load({.environment = environment,
+                    .prefix = prefix.empty() ? BUGLE_INSTALL_PREFIX : prefix,
+                    .translate = if_for_ranks})
+      .own;
+}
+
+transport::Directory directory_of(ess::Member& member) {
+  const auto& identity = member.identity();
+  return {identity.rank,
+          identity.size,
+          identity.local_rank,
+          identity.local_size,
+          [&member](Rank rank) { return member.host_of(rank); },
+          [&member](const auto& key, const auto& value) { member.put(key, value); },
+          [&member] { member.fence(); },
+          [&member](Rank rank, const auto& key) { return member.get(rank, key).value_or(""); }};
 }
 
 Rank as_rank(int rank) {
@@ -33,9 +45,38 @@ Rank as_rank(int rank) {
 }  // namespace
 
 struct World::State {
-  std::unique_ptr<ess::Member> member = join();
+  transport::Endpoint& endpoint() { return opened ? *opened : open_endpoint(); }
+
+  [[gnu::noinline]] transport::Endpoint& open_endpoint() {
+    return opened.emplace(directory_of(*member), settings, environment);
+  }
+
+  Environment environment = read_environment(environ);
+  mca::Settings settings = read_settings(environment);
+  std::unique_ptr<ess::Member> member = ess::join(settings, environment);
   const ess::Identity& identity = member->identity();
+  std::optional<transport::Endpoint> opened;
 };
+
+struct Request::State {
+  explicit State(transport::Endpoint& owner) : endpoint(owner) {
+    operation.state = transport::Operation::State::cancelled;
+    patience.forbid_naps();
+  }
+  ~State() { endpoint.abandon(operation); }
+
+  transport::Endpoint& endpoint;
+  transport::Operation operation{};
+  transport::Patience patience;
+};
+
+Request::Request(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Request::Request(Request&&) noexcept = default;
+Request& Request::operator=(Request&&) noexcept = default;
+Request::~Request() = default;
+
+bool Request::test() { return state_->endpoint.test(state_->operation, state_->patience); }
+Envelope Request::wait() { return state_->endpoint.wait(state_->operation); }
 
 World::World() : state_(std::make_unique<State>()) {}
 World::~World() = default;
@@ -62,13 +103,46 @@ void World::put(const std::string& key, const std::string& value) {
   state_->member->put(key, value);
 }
 
-void World::fence() { state_->member->fence(); }
+// Ranks that wait in ess move no messages, which others may need before they can come.
+void World::fence() {
+  if (state_->opened) state_->opened->barrier();
+  state_->member->fence();
+}
 
 std::optional<std::string> World::get(int rank, const std::string& key) const {
   return state_->member->get(as_rank(rank), key);
 }
 
-void World::barrier() { state_->member->barrier(); }
+void World::barrier() { state_->opened ? state_->opened->barrier() : state_->member->barrier(); }
+
+void World::open_endpoint() { state_->endpoint(); }
+std::string World::transport() { return state_->endpoint().wire().kind(); }
+
+void World::send(int to, int tag, const void* data, std::size_t size) {
+  state_->endpoint().send(to, tag, data, size);
+}
+
+Envelope World::receive(int from, int tag, void* data, std::size_t capacity) {
+  return state_->endpoint().receive(from, tag, data, capacity);
+}
+
+Request World::start_send(int to, int tag, const void* data, std::size_t size) {
+  auto request = std::make_unique<Request::State>(state_->endpoint());
+  request->endpoint.start_send(request->operation, to, tag, data, size);
+  return Request(std::move(request));
+}
+
+Request World::start_receive(int from, int tag, void* data, std::size_t capacity) {
+  auto request = std::make_unique<Request::State>(state_->endpoint());
+  request->endpoint.start_receive(request->operation, from, tag, data, capacity);
+  return Request(std::move(request));
+}
+
+void World::check_endpoint() { state_->endpoint().check(); }
+std::optional<HfiContext> World::hfi() { return state_->endpoint().wire().hfi(); }
+void World::set_receive_interrupts(bool on) {
+  state_->endpoint().wire().set_receive_interrupts(on);
+}
 
 void World::abort(int status, const std::string& message) {
   state_->member->abort(status, message);

@@ -2,7 +2,8 @@
 # The Debian 12 packages that each script needs, and the way to install them. To be sourced.
 
 build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwloc-dev libpmix-dev
-  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev)
+  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libfabric-dev)
+[[ $(uname -m) != x86_64 ]] || build_packages+=(libpsm2-dev)
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
 test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest

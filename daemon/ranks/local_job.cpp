@@ -119,6 +119,8 @@ void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
     fail(rank, spawn_failure(program_for(rank), spawned));
   } else {
     groups_.add(rank, spawned.pid);
+    unclaimed_.push_back(spawned.pid);
+    if (any_joined_) claim_processes();
     if (rank == share_.ranks().back()) report(wire::HostStarted{id_});
   }
   start_more();
@@ -128,7 +130,15 @@ void LocalJob::on_first_joined(Rank rank) {
   for (const auto& prefix : shared_memory_prefixes(share_.job())) {
     services_.keeper.session().claim_shared_memory(prefix);
   }
+  any_joined_ = true;
+  claim_processes();
   report(wire::RankJoined{id_, rank});
+}
+
+// Only a job that wires up opens endpoints, so no other pays for this.
+void LocalJob::claim_processes() {
+  for (const auto pid : std::exchange(unclaimed_, {}))
+    services_.keeper.session().claim_process(pid);
 }
 
 // Nothing would ever wake a rank that was stopped for using the terminal.

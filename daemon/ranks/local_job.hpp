@@ -50,6 +50,7 @@ class LocalJob {
   }
   void on_stopped(Rank rank, int signal);
   void on_first_joined(Rank rank);
+  void claim_processes();
   void on_exited(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);
   void fail(Rank rank, const Error& error);
@@ -67,6 +68,8 @@ class LocalJob {
   std::uint32_t starting_ = 0;
   std::vector<Rank> interrupted_;
   std::set<wire::Cause> failures_;
+  std::vector<pid_t> unclaimed_;
+  bool any_joined_ = false;
   bool reported_absence_ = false;
   bool finished_ = false;
 };

@@ -7,6 +7,7 @@
 
 #include "runtime/mca/parameter.hpp"
 #include "runtime/os/descriptor.hpp"
+#include "runtime/os/leftovers.hpp"
 
 namespace bugle::ranks {
 namespace {
@@ -60,7 +61,10 @@ void Session::claim_shared_memory(const std::string& prefix) const {
   fs::create_directories(folder / "claims" / prefix, ignored);
 }
 
+void Session::claim_process(pid_t pid) const { os::claim_process(folder, pid); }
+
 void Session::remove() const {
+  os::remove_leftovers(os::claimed_processes(folder));
   std::error_code ignored;
   for (const auto& claim : fs::directory_iterator(folder / "claims", ignored)) {
     for (const auto& file : fs::directory_iterator("/dev/shm", ignored)) {

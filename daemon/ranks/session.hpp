@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 
 #include "runtime/job/environment.hpp"
@@ -17,6 +19,9 @@ struct Session {
   // Files in /dev/shm whose names start with `prefix` are this session's too. The claim is kept on
   // disk, where the keeper finds it.
   void claim_shared_memory(const std::string& prefix) const;
+
+  // So are those that libpsm2 and libfabric make for this process.
+  void claim_process(pid_t pid) const;
 
   void remove() const;
 };

@@ -51,7 +51,8 @@ Owner owner_of(std::string_view name) {
 }
 
 bool is_for_ranks(std::string_view name) {
-  return first_word(name) == "ess" || name == component_path_name;
+  return first_word(name) == "ess" || first_word(name) == "transport" ||
+         name == component_path_name;
 }
 
 std::string canonical_name(std::string_view name) {

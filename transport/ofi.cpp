@@ -17,8 +17,8 @@ using State = Operation::State;
 
 const mca::Parameter<std::string> wanted_provider{
     "transport_ofi_provider", "",
-    "The libfabric provider, such as tcp or verbs. Empty means shm for a job on one host, and "
-    "otherwise libfabric's first."};
+    "The libfabric provider, such as tcp or verbs. Empty means shm for a job on one host, "
+    "except with libfabric 1.17, and otherwise libfabric's first."};
 
 constexpr std::uint32_t max_shm_ranks = 256;
 static_assert(sizeof(fi_context2) <= sizeof(Operation::scratch));
@@ -31,6 +31,10 @@ struct Libfabric {
   BUGLE_IMPORT(library, fi_freeinfo);
   BUGLE_IMPORT(library, fi_getinfo);
   BUGLE_IMPORT(library, fi_strerror);
+  BUGLE_IMPORT(library, fi_version);
+
+  // After a receive with a wildcard, this version's shm misses messages and mixes them up.
+  bool shm_has_wildcards() const { return fi_version() != FI_VERSION(1, 17); }
 };
 
 using Info = std::unique_ptr<fi_info, decltype(&fi_freeinfo)>;
@@ -65,7 +69,7 @@ Info find_provider(const Libfabric& api, const std::string& name, bool across_ho
 Info choose_provider(const Libfabric& api, const Opening& opening) {
   const auto name = wanted_provider(opening.settings);
   const bool across_hosts = opening.local_size < opening.size;
-  if (name.empty() && !across_hosts && opening.size <= max_shm_ranks) {
+  if (name.empty() && !across_hosts && opening.size <= max_shm_ranks && api.shm_has_wildcards()) {
     if (auto shm = find_provider(api, "shm", false)) return shm;
   }
   if (auto found = find_provider(api, name, across_hosts)) return found;
@@ -93,6 +97,7 @@ class OfiWire final : public Wire {
     require(fi_enable(endpoint_.object), "enable its endpoint");
     // Other providers may keep an injected message until this rank next calls them.
     if (provider() == "shm") inject_below_ = info_->tx_attr->inject_size + 1;
+    has_wildcards_ = provider() != "shm" || api_.shm_has_wildcards();
   }
 
   std::string kind() const override { return fmt::format("ofi ({})", provider()); }
@@ -121,6 +126,10 @@ class OfiWire final : public Wire {
   }
 
   bool receive(Operation& receive) override {
+    if (receive.ignored != 0 && !has_wildcards_) {
+      throw bad_input("libfabric 1.17's shm cannot match any_source or any_tag; set {} to tcp",
+                      wanted_provider.name());
+    }
     return took(receive, fi_trecv(endpoint_.object, receive.data, receive.size, nullptr,
                                   FI_ADDR_UNSPEC, receive.label, receive.ignored, &receive));
   }
@@ -184,6 +193,7 @@ class OfiWire final : public Wire {
   Owned<fid_ep> endpoint_;
   std::vector<fi_addr_t> peers_;
   std::size_t inject_below_ = 0;
+  bool has_wildcards_ = true;
 };
 
 std::unique_ptr<Wire> open(const Opening& opening) { return std::make_unique<OfiWire>(opening); }

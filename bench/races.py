@@ -1,7 +1,9 @@
 """What is raced, and the targets. A race does no work, not even a build, until it is run."""
 
 import json
+import os
 import re
+import subprocess
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -28,6 +30,7 @@ TAGGED_OUTPUT: Targets = {OMPI4.name: 0.25}
 IN_ALLOCATION: Targets = {OMPI4.name: 0.5, OMPI5.name: 0.5}
 DIRECT: Targets = {OMPI4.name: 0.6, OMPI5.name: 0.6, MPICH5.name: 1}  # to srun alone
 PINGPONG = 1.05  # no worse, within the noise between runs
+TRANSPORT = 1.05  # to the same loop on the bare library
 DAEMON_MEGABYTES, DAEMON_IDLE_MILLISECONDS = 20, 0
 INPUT_TO_SSH, INPUT_MEGABYTES = 2, 100
 MAPPING_MILLISECONDS, MAPPING_MEGABYTES = 1000, 256
@@ -64,6 +67,31 @@ class Workshop(ExitStack):
         hosts.write_text("".join(f"host{index} slots=128\n" for index in range(8192)))
         topology = write_topology(self.folder / "host.xml", "pack:2 numa:4 core:16 pu:1")
         return ["--hostfile", str(hosts), "--topology", str(topology)]
+
+    @cached_property
+    def transport_loop(self) -> Path:
+        flags = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", "bugle"], text=True,
+            env=os.environ | {"PKG_CONFIG_PATH": str(BUGLE.parent.parent / "lib/pkgconfig")})
+        subprocess.run(["g++", "-std=c++20", "-O2", ROOT / "bench/transport.cpp", "-o", "transport",
+                        *flags.split(), "-lfabric", "-lpsm2"], cwd=self.folder, check=True)
+        return self.folder / "transport"
+
+    @cached_property
+    def hfi_environment(self) -> dict[str, str]:
+        """PSM2's shared memory, on a made-up unit that is never opened."""
+        sysfs = self.folder / "sysfs"
+        for name, value in {"nctxts": 16, "nfreectxts": 16, "ports/1/phys_state": "5: LinkUp",
+                            "ports/1/state": "4: ACTIVE", "ports/1/lid": "0x10"}.items():
+            (sysfs / "hfi1_0" / name).parent.mkdir(parents=True, exist_ok=True)
+            (sysfs / "hfi1_0" / name).write_text(f"{value}\n")
+        (self.folder / "hfi1_0").touch()
+        driver = self.folder / "driver.so"
+        subprocess.run(["gcc", "-shared", "-fPIC", ROOT / "tests/transport/driver.c", "-o", driver],
+                       check=True)
+        return {"PSM2_DEVICES": "self,shm", "HFI_SYSFS_PATH": str(sysfs / "hfi1_0"),
+                "BUGLE_MCA_transport_hfi_sysfs": str(sysfs), "LD_PRELOAD": str(driver),
+                "STAND_IN": str(self.folder)}
 
     def program(self, source: str, library: Library) -> str:
         return str(library.build(ROOT / source, self.folder))
@@ -122,6 +150,19 @@ def pingpong(shop: Workshop, library: Library, name: str, size: int, rounds: int
         return float(output.partition(b"microseconds=")[2].split()[0])
     return Race(f"pingpong/{library.name}/{name}", "µs", trial,
                 [Contestant(library.launcher_name, partial(trial, library), PINGPONG)])
+
+
+def transport(shop: Workshop, component: str, name: str, size: int, rounds: int) -> Race:
+    def trial(way: str) -> float:
+        env = (shop.hfi_environment if component == "hfi"
+               else {"BUGLE_MCA_transport_ofi_provider": "shm"})
+        command = launch(None, "--mca", "transport", component, "-n", 2, shop.transport_loop, way,
+                         size, rounds, env=env)
+        _, output = run.checked(command, lambda out: out.count(b"microseconds=") == 1)
+        return float(output.partition(b"microseconds=")[2].split()[0])
+    bare = "libpsm2" if component == "hfi" else "libfabric"
+    return Race(f"transport/{component}/{name}", "µs", partial(trial, "bugle"),
+                [Contestant(bare, partial(trial, "bare"), TRANSPORT)])
 
 
 def idle_cpu_milliseconds(daemons: set[int]) -> float:
@@ -231,6 +272,10 @@ def on_one_host(shop: Workshop) -> Iterator[Race]:
     for library in INSTALLED:
         yield pingpong(shop, library, "8B", 8, 20_000)
         yield pingpong(shop, library, "1MiB", 1 << 20, 100)
+    for component in "ofi", "hfi":
+        yield transport(shop, component, "8B", 8, 5000)
+        yield transport(shop, component, "64KiB", 64 << 10, 200)
+        yield transport(shop, component, "4MiB", 4 << 20, 5)
     yield daemon("memory", "MB", largest_megabytes, DAEMON_MEGABYTES)
     yield daemon("idle-cpu", "ms", idle_cpu_milliseconds, DAEMON_IDLE_MILLISECONDS)
     yield from map(output, (False, True))

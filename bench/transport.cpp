@@ -148,6 +148,8 @@ void race(bugle::World& world, std::size_t size, int rounds) {
     }
     best = std::min<decltype(best)>(best, Clock::now() - start);
   }
+  // Rank 0 must not close while the other's last send awaits its answer.
+  rank == 0 ? link.receive(message.data(), 0) : link.send(message.data(), 0);
   if (rank == 0) std::printf("microseconds=%f\n", best.count() / rounds / 2);
 }
 

@@ -135,8 +135,11 @@ def test_a_peer_that_left(node, courier, carrier):
 def test_a_dead_peer_under_srun(slurm, courier, carrier, scene):
     hosts = 2 if "tcp" in carrier.values() else 1
     scene = "killed-unnamed" if (hosts, scene) == (2, "killed") else scene
-    job = slurm.command("srun", "--mpi=none", f"-N{hosts}", "-n2", courier, scene, env=carrier)
-    assert_failed(job, f"rank 1 on node{hosts} has died")
+    # srun may drop a step's last output once a task has been killed.
+    job = slurm.command("srun", "--mpi=none", f"-N{hosts}", "-n2", "--error=err.%t", courier, scene,
+                        env=carrier)
+    assert job.status != 0, str(job)
+    assert f"rank 1 on node{hosts} has died" in (slurm.work / "err.0").read_text()
 
 
 def test_the_context_and_its_fields(node, courier, adapters):

@@ -15,6 +15,7 @@
 namespace bugle::hfi {
 namespace {
 
+using transport::Label;
 using transport::Opening;
 using transport::Operation;
 using transport::ScopedVariable;
@@ -99,17 +100,8 @@ class Psm2Wire final : public transport::Wire {
   }
 
   void progress() override {
-    psm2_mq_req_t request = nullptr;
-    if (psm2_.psm2_mq_ipeek(queue_, &request, nullptr) != PSM2_OK) return;
-    psm2_mq_status_t status;
-    psm2_.psm2_mq_test(&request, &status);
-    auto& operation = *static_cast<Operation*>(status.context);
-    if (operation.is_send) {
-      return end(operation, status.error_code == PSM2_MQ_TRUNCATION ? PSM2_OK : status.error_code);
-    }
-    end(operation, status.msg_length > operation.size ? PSM2_MQ_TRUNCATION : status.error_code);
-    operation.label = status.msg_tag;
-    operation.size = status.nbytes;
+    int count = 1;
+    psm2_.psm2_mq_ipeek_dequeue_multi(queue_, this, &take_completion, &count);
   }
 
   void close_in_order() override { closing_ = PSM2_EP_CLOSE_GRACEFUL; }
@@ -127,6 +119,20 @@ class Psm2Wire final : public transport::Wire {
  private:
   static psm2_mq_req_t* request_of(Operation& operation) {
     return reinterpret_cast<psm2_mq_req_t*>(operation.scratch.data());
+  }
+
+  static int take_completion(psm2_mq_req_user* request, void* self, int) {
+    const auto& wire = *static_cast<Psm2Wire*>(self);
+    auto& operation = *static_cast<Operation*>(request->context);
+    const auto code = static_cast<psm2_error_t>(request->error_code);
+    if (operation.is_send) {
+      wire.end(operation, code == PSM2_MQ_TRUNCATION ? PSM2_OK : code);
+    } else {
+      wire.end(operation, request->send_msglen > operation.size ? PSM2_MQ_TRUNCATION : code);
+      operation.label = Label{request->tag.tag1} << 32 | request->tag.tag0;
+      operation.size = request->recv_msglen;
+    }
+    return 1;
   }
 
   void end(Operation& operation, psm2_error_t code) const {

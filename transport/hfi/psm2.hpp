@@ -39,7 +39,7 @@ class Psm2 {
   BUGLE_IMPORT(library_, psm2_init);
   BUGLE_IMPORT(library_, psm2_mq_cancel);
   BUGLE_IMPORT(library_, psm2_mq_init);
-  BUGLE_IMPORT(library_, psm2_mq_ipeek);
+  BUGLE_IMPORT(library_, psm2_mq_ipeek_dequeue_multi);
   BUGLE_IMPORT(library_, psm2_mq_irecv);
   BUGLE_IMPORT(library_, psm2_mq_isend);
   BUGLE_IMPORT(library_, psm2_mq_send);

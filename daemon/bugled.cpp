@@ -12,16 +12,13 @@ namespace {
 
 constexpr SignalMask ending_signals = mask_of({SIGTERM, SIGINT, SIGHUP});
 
-// A scheduler that sends these to a whole job means them for the ranks, which get their own.
-constexpr SignalMask ranks_signals = mask_of({SIGUSR1, SIGUSR2, SIGQUIT});
-
 class Bugled {
  public:
   Bugled(const os::Origin& origin, const plm::Preamble& preamble, ranks::Tasks tasks)
       : origin_(origin),
         setup_{preamble.daemon, root_daemon, preamble.key, std::move(tasks)},
-        signals_(loop_, ending_signals | ranks_signals,
-                 [this](os::Signal signal) { on_signal(signal.number); }),
+        signals_(loop_, ending_signals | os::ranks_signals | mask_of({SIGQUIT}),
+                 [this](os::Signal signal) { on_signal(signal); }),
         uplink_(loop_, preamble.key, preamble.daemon,
                 {[this](DaemonId starter) { setup_.starter = starter; },
                  [this](std::string_view frame) { on_frame(frame); },
@@ -52,10 +49,15 @@ class Bugled {
         .start(&uplink_.link());
   }
 
-  void on_signal(int number) {
-    if ((mask_of({number}) & ending_signals) == 0) return;
-    if (!daemon_) throw runtime_failure("ended by {}", os::describe_signal(number));
-    daemon_->on_signal(number);
+  void on_signal(os::Signal signal) {
+    const bool is_ending = (mask_of({signal.number}) & ending_signals) != 0;
+    if (is_ending && !daemon_)
+      throw runtime_failure("ended by {}", os::describe_signal(signal.number));
+    const auto sender = os::read_process(signal.sender);
+    const bool by_scheduler = sender && sender->name == "slurmstepd";
+    // The ranks beside the launcher are outside this step, and one daemon is enough to tell them.
+    const bool is_for_them = by_scheduler && daemon_ && daemon_->router().self() == 1;
+    if (is_ending || is_for_them) daemon_->on_signal(signal.number, by_scheduler);
   }
 
   // The end of the link is how a daemon is dismissed, whether its starter chose that or died.

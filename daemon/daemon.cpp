@@ -81,7 +81,9 @@ void Daemon::shut_down() {
   branches_.await_exits();
 }
 
-void Daemon::on_signal(int signal) { pass_up(wire::DaemonSignalled{router_.self(), signal}); }
+void Daemon::on_signal(int signal, bool by_scheduler) {
+  pass_up(wire::DaemonSignalled{router_.self(), signal, by_scheduler});
+}
 
 void Daemon::give_up(const std::string& reason) { pass_up(wire::Lost{router_.self(), reason}); }
 

@@ -41,7 +41,7 @@ class Daemon {
   overlay::Router& router() { return router_; }
 
   // For daemons other than 0: these tell the launcher.
-  void on_signal(int signal);
+  void on_signal(int signal, bool by_scheduler);
   void give_up(const std::string& reason);
 
   // Returns when no process or file is left, here or on the hosts that this daemon started. The

@@ -20,7 +20,7 @@ const mca::Parameter<std::uint32_t> grace_period{
     mca::Range{0, 86400}};
 
 constexpr SignalMask ending_signals = mask_of({SIGINT, SIGTERM, SIGHUP, SIGQUIT});
-constexpr SignalMask passed_signals = mask_of({SIGUSR1, SIGUSR2, SIGURG, SIGTSTP, SIGCONT});
+constexpr SignalMask passed_signals = os::ranks_signals | mask_of({SIGTSTP, SIGCONT});
 
 // Under nohup a hang-up stays ignored.
 SignalMask signals_to_catch(const Heritage& heritage) {
@@ -124,25 +124,22 @@ void Launch::on_message(DaemonId source, wire::Message message) {
   const auto& host = roll_call_.daemon_hosts().at(source).name;
   if (std::holds_alternative<wire::RankJoined>(message)) timeline_.mark("reach MPI_Init", host);
   if (std::holds_alternative<wire::HostFinished>(message)) timeline_.mark("run the ranks", host);
-  std::visit(
-      Overloaded{
-          [&](wire::Hello& hello) { on_hello(std::move(hello)); },
-          [&](wire::Lost& lost) { on_lost(lost); },
-          [&](wire::Output& output) { output_.write(source, std::move(output)); },
-          [&](wire::InputTaken& taken) { input_->on_taken(source, taken); },
-          [&](wire::Help& help) { output_.show(help); },
-          [&](wire::RanksExited&) { rank_owns_keys_ = false; },
-          [&](wire::HostStarted&) { timeline_.mark("start the ranks", host); },
-          [&](wire::Note& remark) {
-            note(remark.job == 0 ? remark.text : fmt::format("on {}, {}", host, remark.text));
-          },
-          [&](wire::DaemonSignalled& news) {
-            perform(lifecycle_.on_daemon_signal(news.daemon, news.signal, for_ranks(news.signal)));
-          },
-          [&]<class Other>(Other& other) {
-            if constexpr (ForLifecycle<Other>) perform(lifecycle_.on(source, other));
-          }},
-      message);
+  std::visit(Overloaded{[&](wire::Hello& hello) { on_hello(std::move(hello)); },
+                        [&](wire::Lost& lost) { on_lost(lost); },
+                        [&](wire::Output& output) { output_.write(source, std::move(output)); },
+                        [&](wire::InputTaken& taken) { input_->on_taken(source, taken); },
+                        [&](wire::Help& help) { output_.show(help); },
+                        [&](wire::RanksExited&) { rank_owns_keys_ = false; },
+                        [&](wire::HostStarted&) { timeline_.mark("start the ranks", host); },
+                        [&](wire::Note& remark) {
+                          note(remark.job == 0 ? remark.text
+                                               : fmt::format("on {}, {}", host, remark.text));
+                        },
+                        [&](wire::DaemonSignalled& news) { on_daemon_signal(news); },
+                        [&]<class Other>(Other& other) {
+                          if constexpr (ForLifecycle<Other>) perform(lifecycle_.on(source, other));
+                        }},
+             message);
 }
 
 void Launch::on_hello(wire::Hello hello) {
@@ -236,6 +233,15 @@ void Launch::on_ending_signal(os::Signal signal) {
   if (shut_down_) ::_exit(lifecycle_.status());
 }
 
+void Launch::on_daemon_signal(const wire::DaemonSignalled& news) {
+  if ((mask_of({news.signal}) & os::ranks_signals) == 0) {
+    if (news.by_scheduler) schedulers_signal_ = news.signal;
+    perform(lifecycle_.on_daemon_signal(news.daemon, news.signal, for_ranks(news.signal)));
+  } else if (job_ && input_mode_ != InputMode::tasks) {
+    daemon_->router().send(root_daemon, wire::SignalRanks{*job_, news.signal});
+  }
+}
+
 int Launch::for_ranks(int signal) const {
   // Slurm has signalled every process of its step, so the ranks need only be awake.
   if (input_mode_ == InputMode::tasks) return SIGCONT;
@@ -249,7 +255,8 @@ void Launch::perform(const Actions& actions) {
       [&](const action::Terminate& how) {
         daemon_->router().broadcast(
             wire::Terminate{*job_, how.signal, static_cast<std::uint32_t>(how.grace.count()),
-                            how.signal == last_signal_.number && is_from_keyboard(last_signal_)});
+                            how.signal == last_signal_.number && is_from_keyboard(last_signal_),
+                            how.signal == schedulers_signal_});
       },
       [&](const action::SetDeadline& deadline) {
         deadline_.start(deadline.delay, [this] { perform(lifecycle_.on_deadline()); });

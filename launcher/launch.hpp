@@ -34,6 +34,7 @@ class Launch {
   void relay_input(const Job& job);
   void on_signal(os::Signal signal);
   void on_ending_signal(os::Signal signal);
+  void on_daemon_signal(const wire::DaemonSignalled& news);
   int for_ranks(int signal) const;
   void perform(const Actions& actions);
   void note(const std::string& text);
@@ -59,6 +60,7 @@ class Launch {
   bool shut_down_ = false;
   bool was_interrupted_ = false;
   os::Signal last_signal_{};
+  int schedulers_signal_ = 0;
   os::Timer signal_echo_;
   os::Timer progress_;
   os::Timer timeout_;

@@ -136,7 +136,9 @@ void Branches::on_child_exit(pid_t pid, int wait_status) {
   if (agent == agents_.end()) return;
   agent->on_exit(wait_status);
   for (auto& [daemon, branch] : branches_) {
-    if (branch.agent == &*agent && (branch.is_closed || agent->has_failed())) lose(branch, "");
+    if (branch.agent == &*agent &&
+        (branch.is_closed || agent->has_failed() || !(branch.stream || branch.is_linked)))
+      lose(branch, "");
   }
 }
 

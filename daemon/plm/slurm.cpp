@@ -47,6 +47,7 @@ class Slurm : public Starter {
     // A daemon gets all that the allocation has on its host, whatever other steps are using.
     std::vector<std::string> words{srun_,
                                    "--job-name=bugled",
+                                   "--quiet",
                                    "--nodes=" + count,
                                    "--ntasks=" + count,
                                    "--ntasks-per-node=1",

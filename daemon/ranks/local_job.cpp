@@ -185,7 +185,9 @@ void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
   if (finished_) return;
   if (!groups_.terminating()) interrupted_ = groups_.running();
   stragglers_.reset();
-  groups_.terminate(order.signal, std::chrono::milliseconds(order.grace_ms), order.from_terminal);
+  const bool have_it = order.from_scheduler && services_.router.self() != root_daemon;
+  groups_.terminate(have_it ? SIGCONT : order.signal, std::chrono::milliseconds(order.grace_ms),
+                    order.from_terminal);
   wire_up_.release_aborted();
   finish_if_done();
 }

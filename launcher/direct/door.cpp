@@ -11,6 +11,7 @@ namespace bugle::direct {
 namespace {
 
 struct Introduction {
+  Rank rank;
   std::uint32_t local_rank;
   int pmi_fd;
 };
@@ -63,19 +64,19 @@ ranks::Tasks Door::admit(std::uint32_t count, std::chrono::seconds patience) {
     if (pid == 0 || !os::read_exactly(socket.get(), {reinterpret_cast<char*>(&task), sizeof task}))
       continue;
     auto reports = os::duplicate(socket.get());
-    tasks.at(task.local_rank) = {fmt::format("the task with SLURM_LOCALID={}", task.local_rank),
-                                 pid, task.pmi_fd, std::move(socket), std::move(reports)};
+    tasks.at(task.local_rank) = {fmt::format("the task of rank {}", task.rank), pid, task.pmi_fd,
+                                 std::move(socket), std::move(reports)};
     ++admitted;
   }
   close();
   return tasks;
 }
 
-os::Descriptor knock(const std::string& address, std::uint32_t local_rank, int pmi_fd) {
+os::Descriptor knock(const std::string& address, Rank rank, std::uint32_t local_rank, int pmi_fd) {
   auto socket = open_socket();
   sockaddr_un door{};
   const auto size = address.copy(reinterpret_cast<char*>(&door), sizeof door);
-  const Introduction self{local_rank, pmi_fd};
+  const Introduction self{rank, local_rank, pmi_fd};
   if (::connect(socket.get(), reinterpret_cast<sockaddr*>(&door), size) != 0 ||
       process_behind(socket) == 0 ||
       !os::write_all(socket.get(), {reinterpret_cast<const char*>(&self), sizeof self})) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/ranks/keeper.hpp"
+#include "runtime/job/ids.hpp"
 
 namespace bugle::direct {
 
@@ -24,6 +25,6 @@ class Door {
 };
 
 // The task's end of its conversation with the daemon.
-os::Descriptor knock(const std::string& address, std::uint32_t local_rank, int pmi_fd);
+os::Descriptor knock(const std::string& address, Rank rank, std::uint32_t local_rank, int pmi_fd);
 
 }  // namespace bugle::direct

@@ -34,7 +34,7 @@ Meeting exchange_cards(const Card& card, const mca::Settings& settings) {
   member->fence();
 
   const Rank first_here = member->neighbours().front();
-  Meeting meeting{self.local_rank, self.local_size, card_of(*member, first_here).door};
+  Meeting meeting{self.rank, self.local_rank, self.local_size, card_of(*member, first_here).door};
   if (self.rank != first_here) return meeting;
 
   std::set<std::string> earlier_hosts;
@@ -61,12 +61,14 @@ Outcome attend(const Card& card, const mca::Settings& settings) try {
 
 }  // namespace
 
-Meeting meet(const Card& card, const mca::Settings& settings) {
+Meeting meet(const Card& card, const mca::Settings& settings, std::chrono::seconds patience) {
   auto pipe = os::make_pipe();
   const pid_t child = ::fork();
   if (child < 0) throw os::system_failure("meet the step's other tasks");
   if (child == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // A component with a deadline of its own has more to say, and goes first.
+    ::alarm(patience.count() + 2);
     ::_exit(os::write_all(pipe.writer.get(), wire::to_bytes(attend(card, settings))) ? 0 : 1);
   }
   pipe.writer.close();
@@ -75,6 +77,11 @@ Meeting meet(const Card& card, const mca::Settings& settings) {
     bytes += more;
   int wait_status = -1;
   ::waitpid(child, &wait_status, 0);
+  if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGALRM) {
+    throw runtime_failure(
+        "not every task of the step reached bugle within {} s (plm_launch_timeout)",
+        patience.count());
+  }
   if (wait_status != 0 || bytes.empty())
     throw runtime_failure("the meeting of the step's tasks broke off");
 

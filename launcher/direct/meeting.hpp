@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Card {
 
 // What a task takes away.
 struct Meeting {
+  Rank rank = 0;
   std::uint32_t local_rank = 0;
   std::uint32_t local_size = 0;
   std::string door;  // its daemon's
@@ -35,6 +37,6 @@ struct Meeting {
 
 // Meets the step's other tasks through ess. That happens in a child process, since a PMIx client
 // cannot go on to be a server.
-Meeting meet(const Card& card, const mca::Settings& settings);
+Meeting meet(const Card& card, const mca::Settings& settings, std::chrono::seconds patience);
 
 }  // namespace bugle::direct

@@ -1,5 +1,6 @@
 #include "launcher/direct/task.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -17,6 +18,26 @@ namespace {
 
 // Slurm numbers its batch, extern and interactive steps from here.
 constexpr std::uint32_t first_special_step = 0xfffffff0;
+
+// Marks the ranks of a direct launch, which still look like their tasks.
+constexpr const char* step_variable = "BUGLE_STEP";
+
+std::string step_name(const Environment& environment) {
+  return value_of(environment, "SLURM_JOB_ID") + '.' + value_of(environment, "SLURM_STEP_ID");
+}
+
+std::uint32_t count_in(const Environment& environment, std::string_view name) {
+  const auto value = value_of(environment, name);
+  if (const auto count = text::parse_count(value)) return *count;
+  throw bad_input("this looks like a Slurm step, but {} is '{}', which is no number", name, value);
+}
+
+// Steps started from such a shell inherit the variable, but not the terminal.
+bool is_typed_in_a_shell(const Environment& environment) {
+  return environment.contains("SLURM_PTY_PORT") &&
+         value_of(environment, "SLURM_TASK_PID") != std::to_string(::getpid()) &&
+         os::Descriptor(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+}
 
 bool says_how_many_or_where(const options::Request& request) {
   const auto& app = request.apps.front();
@@ -62,6 +83,7 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
     auto program = ranks::locate(programs, programs.apps.front(), origin.environment);
     auto variables = os::from_block(order.command.environment);
     variables["PWD"] = program.folder;
+    variables[step_variable] = step_name(origin.environment);
     // The plan knew only the first task's environment.
     if (!value_of(program.environment, "HFI_UNIT").empty()) variables.erase("HFI_UNIT");
     return os::spawn({program.path,
@@ -80,7 +102,7 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
 [[noreturn]] void keep_own_rank(const Meeting& meeting, const options::Request& request,
                                 const os::Origin& origin) {
   const auto reserved = ranks::reserve_pmi_fd();
-  const auto daemon = knock(meeting.door, meeting.local_rank, reserved.get());
+  const auto daemon = knock(meeting.door, meeting.rank, meeting.local_rank, reserved.get());
   ranks::keep_ranks({daemon.get(), daemon.get(), reserved.get()}, [&](const ranks::Order& order) {
     return start_own_rank(order, reserved.get(), request, origin);
   });
@@ -90,18 +112,17 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
 }  // namespace
 
 bool is_task(const options::Request& request, const Environment& environment) {
-  const auto step = text::parse_count(value_of(environment, "SLURM_STEP_ID"));
-  if (!step || *step >= first_special_step || environment.contains("SLURM_PTY_PORT") ||
-      environment.contains("BUGLE_RANK") || request.dry_run || says_how_many_or_where(request)) {
+  if (!environment.contains("SLURM_STEP_ID") || request.dry_run || says_how_many_or_where(request))
     return false;
+  const bool is_special = value_of(environment, "SLURM_STEP_ID").starts_with('-') ||
+                          count_in(environment, "SLURM_STEP_ID") >= first_special_step;
+  const bool is_a_ranks_own_launch = value_of(environment, step_variable) == step_name(environment);
+  if (is_special || is_a_ranks_own_launch || is_typed_in_a_shell(environment)) return false;
+  const auto tasks = count_in(environment, "SLURM_STEP_NUM_TASKS");
+  if (const auto rank = count_in(environment, "SLURM_PROCID"); rank >= tasks) {
+    throw bad_input("SLURM_PROCID={} does not fit SLURM_STEP_NUM_TASKS={}", rank, tasks);
   }
-  const auto tasks = value_of(environment, "SLURM_STEP_NUM_TASKS");
-  if (text::parse_count(tasks).value_or(0) == 0) {
-    throw bad_input(
-        "SLURM_STEP_ID is set, but SLURM_STEP_NUM_TASKS is '{}', which is no count of tasks",
-        tasks);
-  }
-  return text::parse_count(tasks) > 1U;
+  return tasks > 1;
 }
 
 void run_task(const options::Request& request, const os::Origin& origin,
@@ -122,7 +143,7 @@ void run_task(const options::Request& request, const os::Origin& origin,
     if (value_of(origin.environment, "SLURM_STEP_NUM_NODES") != "1") port = overlay::open_port();
     if (port) card.contact = port->contact;
   }
-  const auto meeting = meet(card, request.settings);
+  const auto meeting = meet(card, request.settings, plm::launch_timeout(request.settings));
 
   const pid_t keeper = meeting.local_rank == 0 ? ::fork() : 0;
   if (keeper < 0) throw os::system_failure("start a rank");
@@ -130,6 +151,8 @@ void run_task(const options::Request& request, const os::Origin& origin,
   auto tasks = door.admit(meeting.local_size, plm::launch_timeout(request.settings));
   std::copy_n(meeting.key.begin(), std::min(meeting.key.size(), key.size()), key.begin());
   if (meeting.daemon != root_daemon) {
+    if (meeting.root.port == 0)
+      throw bad_input("SLURM_STEP_NUM_NODES is 1, but the step is on several hosts");
     run_bugled(origin, {key, meeting.daemon, wire::Summons{meeting.root, {}}}, std::move(tasks));
   }
   const auto step = step_of(meeting.tasks);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 
 #include "runtime/job/heritage.hpp"
@@ -13,6 +14,9 @@ struct Signal {
   int number;
   pid_t sender;  // 0 for the terminal and the kernel
 };
+
+// Signals that mean nothing to Bugle, and that users and schedulers send for the ranks.
+constexpr SignalMask ranks_signals = mask_of({SIGUSR1, SIGUSR2, SIGURG, SIGALRM, SIGXCPU, SIGPWR});
 
 // Blocks them for this thread and the threads that it starts, and returns where to read them.
 Descriptor divert_signals(SignalMask signals);

@@ -56,6 +56,7 @@ struct Lost {
 struct DaemonSignalled {
   DaemonId daemon = 0;
   std::int32_t signal = 0;
+  bool by_scheduler = false;  // which gave it to the ranks of that step too
 };
 
 // --- From the launcher ---
@@ -80,6 +81,7 @@ struct Terminate {
   std::int32_t signal = 0;
   std::uint32_t grace_ms = 0;
   bool from_terminal = false;
+  bool from_scheduler = false;  // so the ranks of every daemon but 0 have it already
 };
 
 struct Input {

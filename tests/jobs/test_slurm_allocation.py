@@ -224,3 +224,13 @@ def test_each_host_keeps_to_the_gpus_that_slurm_gave_it(slurm):
         job = slurm.command("salloc", "-Q", "-N2", "-w", "node1,node2", slurm.launcher, arguments,
                             option, report, env={"CUDA_VISIBLE_DEVICES": "5"})
         assert sorted(job.succeeds().lines) == expected
+
+
+def test_a_signal_for_the_steps_reaches_the_ranks_on_the_batch_host_too(slurm):
+    rank = sh("trap 'echo got it; exit 0' USR1; "
+              "sh -c 'echo ready $SLURM_JOB_ID; exec sleep 600' & wait")
+    script = slurm.script("batch", slurm.line(rank))
+    job = slurm.spawn(sh(f"sbatch --quiet -N2 -n2 -o {slurm.gate('out')} {script}; cat out"))
+    [number, _] = job.wait_for(r"ready (\d+)\n", 2)
+    slurm.ask("scancel", "--signal=USR1", number)
+    assert job.finish().lines.count("got it") == 2

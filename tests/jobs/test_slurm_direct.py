@@ -136,3 +136,24 @@ def test_an_interactive_shell_runs_a_launcher(slurm, shell):
     assert sorted(job.wait_for(r"\d/\d@node\d", 4)) == [
         f"{rank}/4@{host}" for rank, host in enumerate(FOUR_HOSTS)]
     job.succeeds()
+
+
+@pytest.mark.parametrize("inherited", ["SLURM_PTY_PORT", "BUGLE_RANK"])
+def test_a_step_started_from_a_shell_or_a_rank_is_one_job(slurm, inherited):
+    job = slurm.command("srun", "-N2", "-n2", slurm.launcher, sh("echo $BUGLE_RANK $BUGLE_SIZE"),
+                        env={inherited: "1"})
+    assert sorted(job.succeeds().lines) == ["0 2", "1 2"]
+
+
+def test_a_task_that_never_comes_ends_the_meeting(slurm):
+    line = slurm.line("--mca", "plm_launch_timeout", 1, "true")
+    job = slurm.command("srun", "-N2", "-n2", "--mpi=pmi2",
+                        sh(f"[ $SLURM_PROCID = 1 ] || exec {line}"))
+    job.fails(125, "plm_launch_timeout")
+
+
+@pytest.mark.parametrize("variable", ["SLURM_STEP_ID=x", "SLURM_STEP_NUM_TASKS=1"])
+def test_a_bad_step_variable_is_named(slurm, variable):
+    job = slurm.command("srun", "-N2", "-n2", "env", variable, slurm.launcher, "true")
+    assert job.status == 2
+    assert variable.split("=")[0] in job.err

@@ -28,7 +28,12 @@ Card card_of(ess::Member& member, Rank rank) {
 }
 
 Meeting exchange_cards(const Card& card, const mca::Settings& settings) {
-  const auto member = ess::join(settings, read_environment(environ));
+  auto environment = read_environment(environ);
+  // A rank of some other job may have started this step.
+  for (const auto* name : {"BUGLE_RANK", "BUGLE_SIZE", "BUGLE_LOCAL_RANK", "BUGLE_LOCAL_SIZE"}) {
+    environment.erase(name);
+  }
+  const auto member = ess::join(settings, environment);
   const auto& self = member->identity();
   member->put("card", wire::to_bytes(card));
   member->fence();

@@ -69,7 +69,11 @@ std::vector<Message> one_of_each() {
           Gather{"fence", {{0, 2}, {5, 1}}, binary()},
           Gathered{"fence", binary()},
           KeysWanted{1, 2},
-          Keys{1, 2, binary()}};
+          Keys{1, 2, binary()},
+          Summons{hello().contact, {"a", "b"}},
+          DaemonSignalled{1, 15, true},
+          Help{1, "topic", "text"},
+          RanksExited{1}};
 }
 
 template <class Kind>

@@ -74,9 +74,9 @@ def test_a_closed_standard_output_fails_the_job(local):
 
 
 def test_open_mpi_5_explains_its_errors_once(anywhere, mpi):
-    job = anywhere.run("--mca", "btl", "nosuch", "-n", 2, mpi("hello", "ompi5"))
+    job = anywhere.run("-n", 2, mpi("misuse", "ompi5"))
     assert job.status != 0
-    assert job.err.count("A requested component was not found") == 1
+    assert job.err.count("MPI_ERR_RANK: invalid rank") == 1
 
 
 def test_going_on_after_a_failure_is_refused(local):

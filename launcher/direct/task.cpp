@@ -1,7 +1,6 @@
 #include "launcher/direct/task.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "launcher/direct/door.hpp"
 #include "launcher/direct/meeting.hpp"
 #include "launcher/launch.hpp"
+#include "runtime/os/affinity.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::direct {
@@ -62,16 +62,6 @@ void refuse_what_srun_decides(const options::Request& request) {
       request.input_rank != 0) {
     throw bad_input("these ranks have srun's streams: use its --label, --output and --input");
   }
-}
-
-CpuSet own_cpus() {
-  std::array<cpu_set_t, 16> mask{};
-  ::sched_getaffinity(0, sizeof mask, mask.data());
-  CpuSet cpus;
-  for (std::uint32_t cpu = 0; cpu < mask.size() * CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu % CPU_SETSIZE, &mask[cpu / CPU_SETSIZE])) cpus.push_back(cpu);
-  }
-  return cpus;
 }
 
 // Of the daemon's order, only the variables and the PMI socket apply.
@@ -135,7 +125,7 @@ void run_task(const options::Request& request, const os::Origin& origin,
     ::_exit(error.status());  // every task finds the same, and one message is enough
   }
   Door door;
-  Card card{door.address(), own_cpus(), request.apps.front().argv.front()};
+  Card card{door.address(), os::own_cpus(), request.apps.front().argv.front()};
   auto key = wire::random_key();
   std::optional<overlay::Port> port;
   if (is_first) {

@@ -1,9 +1,8 @@
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "runtime/mca/parameter.hpp"
+#include "runtime/os/affinity.hpp"
 #include "transport/hfi/device.hpp"
 #include "transport/hfi/endpoint_id.hpp"
 #include "transport/hfi/inventory.hpp"
@@ -166,16 +165,6 @@ class Psm2Wire final : public transport::Wire {
   int closing_ = PSM2_EP_CLOSE_FORCE;
 };
 
-CpuSet own_cpus() {
-  cpu_set_t mask{};
-  ::sched_getaffinity(0, sizeof mask, &mask);
-  CpuSet cpus;
-  for (std::uint32_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
-
 ScopedVariable unless_set(const char* name, const std::string& value) {
   const char* users = std::getenv(name);
   return {name, users != nullptr ? users : value};
@@ -191,7 +180,7 @@ std::unique_ptr<transport::Wire> open(const Opening& opening) {
     std::fprintf(stderr, "bugle: %s\n", request.warning.c_str());
   }
   const auto order = own_units(units, request, opening.environment,
-                               {opening.local_rank, opening.local_size, own_cpus()});
+                               {opening.local_rank, opening.local_size, os::own_cpus()});
 
   // PSM2 groups ranks as if all were on one unit, so they share contexts only where they must.
   std::uint32_t contexts = 0;

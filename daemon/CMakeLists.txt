@@ -1,6 +1,6 @@
 bugle_library(overlay
   SOURCES overlay/allgather.cpp overlay/boot_tree.cpp overlay/link.cpp overlay/mesh.cpp
-          overlay/router.cpp overlay/tcp.cpp
+          overlay/merger.cpp overlay/participants.cpp overlay/router.cpp overlay/tcp.cpp
   USES bugle::mca bugle::os bugle::routed bugle::wire)
 
 bugle_library(daemon

@@ -39,6 +39,11 @@ Daemon::Daemon(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot
           [this](DaemonId source, wire::Message message) { receive(source, std::move(message)); }),
       mesh_(loop, key_, boot_.settings, router_, [this](DaemonId peer) { on_link_broken(peer); }),
       allgather_(router_),
+      merger_(
+          router_,
+          [this](auto delay) { merger_alarm_.start(delay, [this] { merger_.on_alarm(); }); },
+          launcher_),
+      merger_alarm_(loop),
       branches_({loop, origin, router_, mesh_, boot_, key_,
                  [this](wire::Message news) { pass_up(std::move(news)); }}),
       child_exits_(loop, mask_of({SIGCHLD}),
@@ -94,14 +99,16 @@ void Daemon::say_hello() {
     std::erase_if(topology.granted_gpus.emplace(origin_.environment),
                   [](const auto& entry) { return !entry.first.ends_with("_VISIBLE_DEVICES"); });
   }
-  on_hello({router_.self(), mesh_.contact(), surveyor_->survey(), wire::digest(topology),
-            std::move(topology)});
+  wire::Hello hello{router_.self(), mesh_.contact(), surveyor_->survey(), wire::digest(topology),
+                    std::move(topology)};
+  merger_.add({0, {{router_.self(), std::move(hello)}}});
 }
 
-void Daemon::on_hello(wire::Hello hello) {
-  branches_.on_hello(hello.daemon);
-  if (!topologies_passed_up_.insert(hello.topology_digest).second) hello.topology.reset();
-  pass_up(std::move(hello));
+void Daemon::on_reports(wire::Reports reports) {
+  for (const auto& [source, news] : reports.reports) {
+    if (std::holds_alternative<wire::Hello>(news)) branches_.on_hello(source);
+  }
+  merger_.add(std::move(reports));
 }
 
 void Daemon::pass_up(wire::Message message) {
@@ -133,7 +140,11 @@ void Daemon::receive(DaemonId source, wire::Message message) {
 
 void Daemon::dispatch(DaemonId source, wire::Message message) {
   std::visit(
-      Overloaded{[&](wire::Hello& hello) { on_hello(std::move(hello)); },
+      Overloaded{[&](wire::Reports& reports) { on_reports(std::move(reports)); },
+                 [&](wire::Terminate& order) {
+                   merger_.hurry(order.job);
+                   give_to_job(source, order);
+                 },
                  [&](wire::Launch& launch) { on_launch(std::move(launch.job)); },
                  [&](wire::Gather& gather) { allgather_.on_gather(source, gather); },
                  [&](wire::Gathered& gathered) { allgather_.on_gathered(std::move(gathered)); },
@@ -164,6 +175,7 @@ void Daemon::give_to_job(DaemonId source, JobMessage message) {
 void Daemon::on_launch(Job job) {
   const auto id = job.id;
   auto& local = jobs_[id];
+  merger_.expect(id, overlay::participants_of(job));
   if (auto share = Share::of(std::move(job), router_.self())) {
     const ranks::Services services{{loop_, router_, allgather_, *pmix_, *hwloc_},
                                    keeper_,

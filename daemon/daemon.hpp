@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "daemon/overlay/allgather.hpp"
+#include "daemon/overlay/merger.hpp"
 #include "daemon/overlay/mesh.hpp"
 #include "daemon/plm/branches.hpp"
 #include "daemon/ranks/local_job.hpp"
@@ -52,7 +53,7 @@ class Daemon {
   void receive(DaemonId source, wire::Message message);
   void dispatch(DaemonId source, wire::Message message);
   void say_hello();
-  void on_hello(wire::Hello hello);
+  void on_reports(wire::Reports reports);
   void on_launch(Job job);
   void on_link_broken(DaemonId neighbour);
   void pass_up(wire::Message message);
@@ -70,13 +71,14 @@ class Daemon {
   overlay::Router router_;
   overlay::Mesh mesh_;
   overlay::Allgather allgather_;
+  overlay::Merger merger_;
+  os::Timer merger_alarm_;
   plm::Branches branches_;
   os::Signals child_exits_;
   ranks::Keeper keeper_;
   std::optional<survey::Surveyor> surveyor_;
   std::optional<os::Hwloc> hwloc_;
   std::optional<pmi::PmixServer> pmix_;
-  std::set<std::string> topologies_passed_up_;
   std::map<JobId, std::unique_ptr<ranks::LocalJob>> jobs_;  // null: no ranks here
   std::map<JobId, std::vector<std::pair<DaemonId, wire::Message>>> before_launch_;
   os::Timer broken_link_;

@@ -1,24 +1,9 @@
 #include "daemon/overlay/allgather.hpp"
 
-#include <algorithm>
 #include <array>
-#include <set>
 #include <utility>
 
 namespace bugle::overlay {
-
-Participants as_participants(std::vector<DaemonId> daemons) {
-  std::sort(daemons.begin(), daemons.end());
-  Participants ranges;
-  for (const auto daemon : daemons) {
-    if (ranges.empty() || daemon > ranges.back().first + ranges.back().count) {
-      ranges.push_back({daemon, 1});
-    } else {
-      ranges.back().count = daemon - ranges.back().first + 1;
-    }
-  }
-  return ranges;
-}
 
 void Allgather::contribute(const std::string& name, const Participants& participants,
                            const std::string& bytes, Done done) {
@@ -53,20 +38,14 @@ void Allgather::on_gathered(wire::Gathered gathered) {
 // One for this daemon if it takes part, and one for each child with a participant below it.
 std::size_t Allgather::expected_from(const Participants& participants) {
   if (participants == counted_) return expected_;
-  const auto self = router_.self();
-  std::set<DaemonId> senders;
-  for (const auto [first, count] : participants) {
-    for (DaemonId daemon = first; daemon < first + count; ++daemon) {
-      DaemonId below = daemon;
-      DaemonId above = daemon;
-      while (above != self && above != root_daemon) {
-        below = std::exchange(above, router_.routing().parent(above));
-      }
-      if (above == self) senders.insert(below);
-    }
-  }
+  const auto& routing = router_.routing();
   counted_ = participants;
-  return expected_ = senders.size();
+  expected_ = takes_part(participants, router_.self()) ? 1 : 0;
+  for (const auto child : routing.children(router_.self())) {
+    if (takes_part(participants, child) || count_under(routing, child, participants) > 0)
+      ++expected_;
+  }
+  return expected_;
 }
 
 }  // namespace bugle::overlay

@@ -5,13 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "daemon/overlay/participants.hpp"
 #include "daemon/overlay/router.hpp"
 
 namespace bugle::overlay {
-
-using Participants = std::vector<wire::DaemonRange>;
-
-Participants as_participants(std::vector<DaemonId> daemons);
 
 // Gives every participant the bytes of all, joined in no particular order. They climb the routed
 // tree and the result descends it. A gather names its own participants, so a daemon with no

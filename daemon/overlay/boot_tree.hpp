@@ -15,6 +15,7 @@ class BootTree {
 
   DaemonId self() const { return self_; }
   DaemonId starter() const { return starter_; }
+  std::uint32_t descendants() const { return descendants_; }
 
   // Each begins with a daemon that this one starts.
   const std::vector<wire::DaemonRange>& branches() const { return branches_; }

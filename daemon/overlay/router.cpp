@@ -20,6 +20,17 @@ std::shared_ptr<const std::string> body_of(const wire::Message& message) {
   return std::make_shared<const std::string>(wire::encode(message));
 }
 
+std::optional<wire::Reports> as_reports(DaemonId source, const wire::Message& message) {
+  return std::visit(
+      [&]<class Kind>(const Kind& news) -> std::optional<wire::Reports> {
+        if constexpr (requires { news.job, wire::Routine(news); }) {
+          return wire::Reports{news.job, {{source, news}}};
+        }
+        return std::nullopt;
+      },
+      message);
+}
+
 }  // namespace
 
 Router::Router(routed::Routing routing, BootTree boot_tree, Network& network, Deliver deliver)
@@ -30,6 +41,7 @@ Router::Router(routed::Routing routing, BootTree boot_tree, Network& network, De
 
 void Router::send(DaemonId destination, wire::Message message) {
   if (destination == self()) return deliver_(self(), std::move(message));
+  if (auto reports = as_reports(self(), message)) return deliver_(self(), std::move(*reports));
   forward(self(), destination, body_of(message));
 }
 

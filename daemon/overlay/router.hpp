@@ -40,6 +40,7 @@ class Router {
   const routed::Routing& routing() const { return routing_; }
   const BootTree& boot_tree() const { return boot_tree_; }
 
+  // A job's wire::Routine is handed back as wire::Reports, for this daemon's Merger to send.
   void send(DaemonId destination, wire::Message message);
   void broadcast(wire::Message message);  // from the root to every daemon, itself included
   void tell(std::span<const DaemonId> neighbours, const wire::Message& message);

@@ -165,6 +165,19 @@ struct Note {
   std::string text;
 };
 
+// What every host says in the ordinary course of things. It is merged on its way up.
+using Routine = std::variant<Hello, HostStarted, RankJoined, RankAbsent, HostFinished>;
+
+struct Report {
+  DaemonId source = 0;
+  Routine news;
+};
+
+struct Reports {
+  JobId job = 0;  // 0: Hellos
+  std::vector<Report> reports;
+};
+
 // --- Between daemons ---
 
 struct DaemonRange {
@@ -198,6 +211,6 @@ struct Keys {
 using Message = std::variant<Boot, Hello, Lost, Roster, Launch, SignalRanks, Terminate, Input,
                              OutputWritten, Output, InputTaken, RankFailed, RankJoined, RankAbsent,
                              HostStarted, HostFinished, Note, Gather, Gathered, KeysWanted, Keys,
-                             Summons, DaemonSignalled, Help, RanksExited>;
+                             Summons, DaemonSignalled, Help, RanksExited, Reports>;
 
 }  // namespace bugle::wire

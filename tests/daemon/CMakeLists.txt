@@ -1,2 +1,2 @@
-bugle_unit_test(overlay SOURCES overlay_test.cpp USES bugle::overlay)
+bugle_unit_test(overlay SOURCES overlay_test.cpp USES bugle::cluster)
 bugle_unit_test(daemon SOURCES host_test.cpp pmi_test.cpp USES bugle::daemon)

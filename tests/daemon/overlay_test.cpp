@@ -3,12 +3,16 @@
 
 #include <numeric>
 
+#include "daemon/overlay/merger.hpp"
 #include "runtime/text/words.hpp"
-#include "tests/daemon/simulation.hpp"
+#include "tests/simulation/cluster.hpp"
 
 namespace bugle::overlay {
 namespace {
 
+using namespace std::chrono_literals;
+using simulation::boot_trees;
+using simulation::Calls;
 using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::IsEmpty;
@@ -22,11 +26,38 @@ Daemons all(std::uint32_t count) {
   return daemons;
 }
 
+// Small trees of a random width. Delays are of the order of the wait for a call, so that all mix.
+class Simulation : public simulation::Cluster {
+ public:
+  Simulation(const std::string& component, std::uint32_t count, Calls calls, std::uint32_t seed)
+      : Cluster(settings_for(component, 2 + seed / 3 % 4), count, 1 + seed % 7,
+                {.calls = calls, .jitter = 50ms}, seed),
+        notes(count) {
+    for (const auto daemon : all(count)) {
+      (*this)[daemon].on_message = [this, daemon](DaemonId source, const wire::Message& message) {
+        notes[daemon][source].push_back(std::get<wire::Note>(message).text);
+      };
+    }
+  }
+
+  void settle() { EXPECT_TRUE(run(200'000)) << "the traffic never ends"; }
+
+  std::vector<Notes> notes;  // by daemon, and then by source
+
+ private:
+  static mca::Settings settings_for(const std::string& component, std::uint32_t width) {
+    const mca::Setting setting{std::to_string(width), "test"};
+    return {{"routed", {component, "test"}},
+            {"routed_debruijn_degree", setting},
+            {"routed_radix_fan_out", setting}};
+  }
+};
+
 TEST(BootTree, StartsEveryDaemonOnceWithinTheFanOut) {
   for (const std::uint32_t fan_out : {1, 2, 3, 7, 64}) {
     for (std::uint32_t count = 1; count <= 130; ++count) {
       Daemons started;
-      for (const auto& tree : boot(count, fan_out)) {
+      for (const auto& tree : boot_trees(count, fan_out)) {
         started.push_back(tree.self());
         ASSERT_LE(tree.branches().size(), fan_out);
       }
@@ -54,7 +85,7 @@ bool leads_along_its_links(const std::vector<BootTree>& trees, DaemonId from, Da
 TEST(BootTree, LeadsFromEveryDaemonToEveryOther) {
   for (const std::uint32_t fan_out : {1, 2, 3, 7, 64}) {
     for (const std::uint32_t count : {2, 3, 8, 9, 41}) {
-      const auto trees = boot(count, fan_out);
+      const auto trees = boot_trees(count, fan_out);
       for (std::uint32_t pair = 0; pair < count * count; ++pair) {
         ASSERT_TRUE(leads_along_its_links(trees, pair / count, pair % count))
             << pair / count << " to " << pair % count << " of " << count << " by " << fan_out;
@@ -158,7 +189,7 @@ TEST_P(Overlay, BroadcastsToEachOnceAndInOrder) {
     }
     world.settle();
     for (const auto daemon : all(world.size())) {
-      ASSERT_EQ(world[daemon].notes, (Notes{{root_daemon, {"a", "b", "c"}}})) << "at " << daemon;
+      ASSERT_EQ(world.notes[daemon], (Notes{{root_daemon, {"a", "b", "c"}}})) << "at " << daemon;
     }
   });
 }
@@ -175,7 +206,7 @@ TEST_P(Overlay, KeepsEachSendersOrderWhileTunnelsGiveWayToLinks) {
       world.run(world.below(4));
     }
     world.settle();
-    for (const auto daemon : all(world.size())) ASSERT_EQ(world[daemon].notes, expected[daemon]);
+    for (const auto daemon : all(world.size())) ASSERT_EQ(world.notes[daemon], expected[daemon]);
   });
 }
 
@@ -213,8 +244,76 @@ TEST_P(Overlay, ReportsToAStarterWithNoCall) {
   const auto starter = world[11].router.boot_tree().starter();
   world[11].router.tell_on_boot_link(starter, wire::Note{0, "up"});
   world.settle();
-  EXPECT_THAT(world[starter].notes, ElementsAre(Pair(11, ElementsAre("up"))));
+  EXPECT_THAT(world.notes[starter], ElementsAre(Pair(11, ElementsAre("up"))));
   EXPECT_THAT(world[11].dialled, IsEmpty());
+}
+
+// Daemon 1 of a binary tree of eight, whose routed subtree is all but the root.
+class Merging : public testing::Test {
+ protected:
+  Merging() {
+    world[root_daemon].on_message = [this](DaemonId, const wire::Message& message) {
+      auto& sources = sent.emplace_back();
+      for (const auto& report : std::get<wire::Reports>(message).reports) {
+        sources.push_back(report.source);
+      }
+    };
+    merger.expect(1, {{2, 3}});
+  }
+
+  void hear(DaemonId source, const wire::Routine& news, JobId job = 1) {
+    merger.add({job, {{source, news}}});
+    world.run(100);
+  }
+
+  void ring() {
+    merger.on_alarm();
+    world.run(100);
+  }
+
+  simulation::Cluster world{{{"routed_debruijn_degree", {"2", "test"}}}, 8, 3, {}, 1};
+  std::vector<Daemons> sent;
+  std::vector<std::chrono::milliseconds> alarms;
+  Merger merger{world[1].router, [this](auto delay) { alarms.push_back(delay); }, nullptr};
+};
+
+TEST_F(Merging, SendsAllTogetherAsSoonAsTheLastHostReports) {
+  for (const auto host : {4, 2, 3}) hear(host, wire::HostFinished{});
+  EXPECT_EQ(sent, (std::vector<Daemons>{{4, 2, 3}}));
+}
+
+TEST_F(Merging, WaitsForAStragglerOnlyUntilAnAlarmThatIsNeverPutOff) {
+  for (const auto host : {4, 2}) hear(host, wire::HostFinished{});
+  EXPECT_THAT(alarms, ElementsAre(Merger::usual_hold));
+  ring();
+  hear(3, wire::HostFinished{});
+  EXPECT_EQ(sent, (std::vector<Daemons>{{4, 2}, {3}}));
+}
+
+TEST_F(Merging, HurriesAJobThatIsBeingEnded) {
+  hear(2, wire::HostFinished{});
+  merger.hurry(1);
+  EXPECT_THAT(alarms, ElementsAre(Merger::usual_hold, Merger::hurried_hold));
+}
+
+TEST_F(Merging, NeverHoldsTheFirstToJoinOrToStayAway) {
+  hear(2, wire::RankJoined{});
+  hear(3, wire::RankJoined{});
+  hear(4, wire::RankAbsent{});
+  EXPECT_EQ(sent, (std::vector<Daemons>{{2}, {3, 4}}));
+}
+
+TEST_F(Merging, KeepsJobsApartAndPassesOnThoseItDoesNotExpect) {
+  merger.expect(2, {{5, 1}, {7, 1}});
+  hear(2, wire::HostFinished{});
+  for (const auto host : {5, 7}) hear(host, wire::HostFinished{}, 2);
+  hear(6, wire::HostStarted{}, 3);
+  EXPECT_EQ(sent, (std::vector<Daemons>{{5, 7}, {6}}));
+}
+
+TEST_F(Merging, SaysItsOwnHelloAtOnceAndItsBranchesTogether) {
+  for (const auto host : {1, 3, 2}) hear(host, wire::Hello{}, 0);
+  EXPECT_EQ(sent, (std::vector<Daemons>{{1}, {3, 2}}));
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ std::vector<Message> one_of_each() {
           RankJoined{1, 2},
           RankAbsent{1, 2},
           HostStarted{1},
+          Reports{1, {{2, hello()}, {3, HostFinished{1, {4}}}}},
           HostFinished{1, {2, 3}},
           Note{1, "text"},
           Gather{"fence", {{0, 2}, {5, 1}}, binary()},

@@ -7,11 +7,13 @@ build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwlo
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
 test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
-  tcsh)
+  python3-pytest-xdist tcsh)
+sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 mold)
 bench_packages=("${job_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
   lammps lammps-examples gdb slurmctld slurmd slurm-client munge libpmi0-dev)
-lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev)
+lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev clang libclang-dev
+  llvm-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

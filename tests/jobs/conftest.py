@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "job")
+pytest.register_assert_rewrite("harness", "job", "sanitizers")
 
 from bench import peers, testbed as testbeds  # noqa: E402
 from harness import PROGRAMS, ROUTED, Site, SlurmSite, need  # noqa: E402
+from sanitizers import no_sanitizer_report, pytest_collection_modifyitems  # noqa: E402, F401
 
 
 @pytest.fixture(scope="session")

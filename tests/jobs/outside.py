@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.peers import BUGLE, ROOT
 from harness import records
+from sanitizers import CXX, CXX_FLAGS
 
 PREFIX = BUGLE.parent.parent
 INFO = BUGLE.with_name("bugle-info")
@@ -18,7 +19,8 @@ def build(source, product, package, *options):
         flags = subprocess.check_output(
             ["pkg-config", "--cflags", "--libs", package], text=True,
             env=os.environ | {"PKG_CONFIG_PATH": str(PREFIX / "lib/pkgconfig")})
-        subprocess.run(["g++", *options, source, "-o", product, *flags.split()], check=True)
+        subprocess.run([CXX, *options, source, "-o", product, *flags.split(), *CXX_FLAGS],
+                       check=True)
     return product
 
 

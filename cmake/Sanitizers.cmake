@@ -1,0 +1,22 @@
+# With BUGLE_SANITIZE, Clang instruments every target, and all reports go to the build's reports/.
+set(reports ${PROJECT_BINARY_DIR}/reports)
+file(MAKE_DIRECTORY ${reports})
+execute_process(COMMAND chmod 1777 ${reports}) # some tests run Bugle as another user
+
+set(sanitize -fsanitize=${BUGLE_SANITIZE} -fno-sanitize-recover=all)
+add_compile_options(${sanitize} -gline-tables-only -fno-omit-frame-pointer)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(${sanitize} -fuse-ld=mold)
+
+add_library(sanitizer_options STATIC cmake/sanitizer_options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE REPORTS="${reports}")
+set_target_properties(sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# A library gives a member only for a symbol that is missing, and the runtimes have weak ones.
+link_libraries("$<LINK_LIBRARY:WHOLE_ARCHIVE,sanitizer_options>")
+
+# The job tests build their own programs against libbugle with this command, a word a line. A shared
+# object finds the sanitizer's runtime in the program that loads it.
+set(command ${CMAKE_CXX_COMPILER} ${sanitize} -gline-tables-only
+  -Wl,--whole-archive,$<TARGET_FILE:sanitizer_options>,--no-whole-archive,-z,undefs)
+list(JOIN command "\n" command)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/sanitizing-compiler CONTENT "${command}\n")

@@ -1,0 +1,17 @@
+// The sanitizers' settings are linked in, because a login gives a remote daemon none of our
+// variables. Reports go to files, because the daemon's standard error may reach nobody.
+
+#define COMMON "log_path=" REPORTS "/report:log_exe_name=1"
+
+extern "C" {
+
+// A failed assertion of the C++ library aborts. Tests send SIGABRT to ranks only.
+const char* __asan_default_options() { return COMMON ":handle_abort=1"; }
+
+const char* __ubsan_default_options() { return COMMON ":print_stacktrace=1"; }
+
+// Of OpenPMIx and the other libraries, TSan sees the locks but not the atomics.
+const char* __tsan_default_options() {
+  return COMMON ":ignore_noninstrumented_modules=1:atexit_sleep_ms=0";
+}
+}

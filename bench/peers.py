@@ -33,6 +33,12 @@ class Library:
         return self.compiler.exists() and self.launcher.exists()
 
     @property
+    def dynamic_environment(self) -> dict[str, str]:
+        """For spawning and connecting. On one host, MPICH's UCX opens ports that lead nowhere."""
+        over_ofi = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp"}
+        return self.testbed_environment | (over_ofi if self.name.startswith("mpich") else {})
+
+    @property
     def launch(self) -> list[str]:
         return [str(self.launcher), *self.launcher_options]
 

@@ -41,10 +41,13 @@ def wakeups(pid: int) -> int:
     return sum(int(status(int(thread), "voluntary_ctxt_switches")) for thread in threads)
 
 
+def all_pids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
 def marked(value: str) -> set[int]:
     """The processes that were started with MARKER=value in their environment."""
-    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
-    return {pid for pid in pids if f"{MARKER}={value}\0" in read(pid, "environ")}
+    return {pid for pid in all_pids() if f"{MARKER}={value}\0" in read(pid, "environ")}
 
 
 def await_exit(pids: Iterable[int], seconds: float) -> None:
@@ -53,7 +56,9 @@ def await_exit(pids: Iterable[int], seconds: float) -> None:
     for pid in pids:
         with suppress(ProcessLookupError):
             handle = os.pidfd_open(pid)
-            select.select([handle], [], [], max(0, deadline - time.monotonic()))
+            poll = select.poll()
+            poll.register(handle, select.POLLIN)
+            poll.poll(max(0, deadline - time.monotonic()) * 1000)
             os.close(handle)
 
 

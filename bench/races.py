@@ -29,6 +29,9 @@ OUTPUT: Targets = {MPICH4.name: 1, MPICH5.name: 1}
 TAGGED_OUTPUT: Targets = {OMPI4.name: 0.25}
 IN_ALLOCATION: Targets = {OMPI4.name: 0.5, OMPI5.name: 0.5}
 DIRECT: Targets = {OMPI4.name: 0.6, OMPI5.name: 0.6, MPICH5.name: 1}  # to srun alone
+ON_DVM_TO_SRUN, ON_DVM_TO_PRUN = 0.2, 0.5
+SPAWN = 0.5
+DVM_GROWTH_MEGABYTES, DVM_GROWTH_DESCRIPTORS = 1, 0  # one block lost in each job makes 3 MB
 PINGPONG = 1.05  # no worse, within the noise between runs
 TRANSPORT = 1.05  # to the same loop on the bare library
 DAEMON_MEGABYTES, DAEMON_IDLE_MILLISECONDS = 20, 0
@@ -53,9 +56,12 @@ class Workshop(ExitStack):
 
     @cached_property
     def allocation(self) -> list[str]:
-        """Words that run a command as salloc's shell would, with a task on each of the hosts."""
-        head = self.enter_context(testbed.started(SLURM_HOSTS, "--slurm")).on_head
-        salloc = Command([*head, "salloc", f"-N{SLURM_HOSTS}", f"-n{SLURM_HOSTS}", "sh", "-c",
+        return self.allocate(SLURM_HOSTS, tasks=SLURM_HOSTS)
+
+    def allocate(self, hosts: int, tasks: int) -> list[str]:
+        """Words that run a command as salloc's shell would, on a cluster of its own."""
+        head = self.enter_context(testbed.started(hosts, "--slurm")).on_head
+        salloc = Command([*head, "salloc", f"-N{hosts}", f"-n{tasks}", "sh", "-c",
                           "env | grep ^SLURM_; echo ready; exec sleep infinity"])
         shell = self.enter_context(run.started(salloc))
         shell.read_until(b"ready")

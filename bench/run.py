@@ -35,7 +35,7 @@ class Run:
         self.marker = uuid.uuid4().hex
         self._chunks: list[bytes] = []
         self._errors = f"{scratch}/stderr"
-        env = {**os.environ, **command.env, "TMPDIR": scratch, procfs.MARKER: self.marker}
+        env = {**os.environ, "TMPDIR": scratch, **command.env, procfs.MARKER: self.marker}
         self._output, theirs = os.pipe()
         with open(self._errors, "wb") as errors:
             self._started = time.perf_counter()
@@ -49,6 +49,15 @@ class Run:
     def output(self) -> bytes:
         return b"".join(self._chunks)
 
+    @property
+    def errors(self) -> str:
+        with open(self._errors, errors="replace") as errors:
+            return errors.read()
+
+    @property
+    def has_exited(self) -> bool:
+        return bool(select.select([self._exit], [], [], 0)[0])
+
     def read(self) -> bool:
         """False at the end of the output."""
         self._await(self._output)
@@ -60,15 +69,19 @@ class Run:
             if not self.read():
                 raise Failure("ended early")
 
-    def finish(self) -> float:
-        """The seconds from the start until the output had ended and the command had exited."""
+    def wait(self) -> int:
+        """The status, once the output has ended and the command has exited."""
         while self.read():
             pass
         self._await(self._exit)
+        return self._process.wait()
+
+    def finish(self) -> float:
+        """The seconds from the start until it had succeeded."""
+        status = self.wait()
         seconds = time.perf_counter() - self._started
-        if status := self._process.wait():
-            with open(self._errors, errors="replace") as errors:
-                words = next((line for line in errors if line.strip("-= \n")), "")
+        if status:
+            words = next((line for line in self.errors.splitlines() if line.strip("-= ")), "")
             raise Failure(f"status {status} {words[:100]}".strip())
         return seconds
 

@@ -41,15 +41,18 @@ class Testbed:
     def call(self, *words: str) -> str:
         return subprocess.check_output([*self._script, *words], text=True, timeout=120)
 
-    def pids(self) -> set[int]:
-        return {int(line.split()[0]) for line in self.call("pids").splitlines()}
+    def pids(self, *host: str) -> set[int]:
+        return {int(line.split()[0]) for line in self.call("pids", *host).splitlines()}
+
+    def holder(self, host: str) -> Path:
+        """The folder in /proc of a process that has the host's namespaces."""
+        return Path("/proc", (self.state / "holder" / host).read_text().strip())
 
     def scratch_folders(self) -> Iterator[Path]:
         """Each host's own TMPDIR and /dev/shm."""
         for index in range(self.size + 1):
-            holder = (self.state / f"holder/node{index}").read_text().strip()
             yield self.state / f"node{index}/tmp"
-            yield Path(f"/proc/{holder}/root/dev/shm")
+            yield self.holder(f"node{index}") / "root/dev/shm"
 
 
 def can_start() -> bool:

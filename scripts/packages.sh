@@ -7,7 +7,7 @@ build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwlo
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
 test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
-  python3-pytest-xdist tcsh)
+  python3-pytest-xdist tcsh nftables)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 mold)
 bench_packages=("${job_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc

@@ -1,5 +1,5 @@
-import subprocess
-from contextlib import closing
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -7,7 +7,8 @@ import pytest
 pytest.register_assert_rewrite("harness", "job", "sanitizers")
 
 from bench import peers, testbed as testbeds  # noqa: E402
-from harness import PROGRAMS, ROUTED, Site, SlurmSite, need  # noqa: E402
+from harness import (PROGRAMS, ROUTED, Guest, Site, SlurmSite, build_pmi2_client,  # noqa: E402
+                     build_pmix_client, need)
 from sanitizers import no_sanitizer_report, pytest_collection_modifyitems  # noqa: E402, F401
 
 
@@ -54,6 +55,25 @@ def over_ssh(head):
 
 
 @pytest.fixture
+def own_cluster(tmp_path):
+    """own_cluster(HOSTS, OPTIONS) is the head of a testbed with sshd that the test may spoil."""
+    need("root", testbeds.can_start())
+    need("sshd", testbeds.SSHD.exists())
+    with ExitStack() as stack:
+        def start(size, *options):
+            started = stack.enter_context(testbeds.started(size, *options))
+            return stack.enter_context(closing(Site(tmp_path, started)))
+        yield start
+
+
+@pytest.fixture
+def guest():
+    need("root", testbeds.can_start())
+    with tempfile.TemporaryDirectory(prefix="guest.", dir="/tmp") as folder:
+        yield Guest(Path(folder))
+
+
+@pytest.fixture
 def cluster(head):
     """The head, with the testbed's quick stand-in for ssh."""
     head.options += ["--mca", "plm_ssh_agent", head.testbed.agent]
@@ -93,18 +113,11 @@ def mpi(built):
     return build
 
 
-def build_client(name, folder, flags):
-    subprocess.run(["gcc", PROGRAMS / f"{name}.c", "-o", folder / name, *flags], check=True)
-    return folder / name
-
-
 @pytest.fixture(scope="session")
 def pmix_client(built):
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True)
-    return build_client("pmix_client", built, flags.split())
+    return build_pmix_client("pmix_client", built)
 
 
 @pytest.fixture(scope="session")
 def pmi2_client(built):
-    need("libpmi2", Path("/usr/include/slurm/pmi2.h").exists())
-    return build_client("pmi2_client", built, ["-lpmi2"])
+    return build_pmi2_client("pmi2_client", built)

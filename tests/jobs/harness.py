@@ -5,15 +5,17 @@ import os
 import shlex
 import shutil
 import socket
+import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from bench import procfs
 from bench.peers import BUGLE
-from job import Job, wait_until
+from job import Job, stretched, wait_until
 
 PROGRAMS = Path(__file__).parent / "programs"
 PROBE = [sys.executable, "-IS", PROGRAMS / "probe.py"]
@@ -32,9 +34,29 @@ def sh(script):
     return ["sh", "-c", script]
 
 
+def exporting(variables):
+    return [["-x", f"{name}={value}"] for name, value in variables.items()]
+
+
 def flatten(words):
     return [leaf for word in words
             for leaf in (flatten(word) if isinstance(word, (list, tuple)) else [str(word)])]
+
+
+def build_client(name, folder, flags):
+    if not (folder / name).exists():
+        subprocess.run(["gcc", PROGRAMS / f"{name}.c", "-o", folder / name, *flags], check=True)
+    return folder / name
+
+
+def build_pmix_client(name, folder):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True)
+    return build_client(name, folder, flags.split())
+
+
+def build_pmi2_client(name, folder):
+    need("libpmi2", Path("/usr/include/slurm/pmi2.h").exists())
+    return build_client(name, folder, ["-lpmi2"])
 
 
 def records(job):
@@ -52,6 +74,29 @@ def assert_greeted(job, hosts):
          "neighbours": str(hosts.count(host))} for rank, host in enumerate(hosts)], str(job)
 
 
+class Guest:
+    """A second user, with no account and no processes, and a folder that it can use."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.uid = 1_000_000 + os.getpid()
+        self.prefix = ["setpriv", f"--reuid={self.uid}", f"--regid={self.uid}", "--clear-groups"]
+        os.chown(folder, self.uid, self.uid)
+
+    @contextmanager
+    def acting(self):
+        """Sockets that are made meanwhile are the guest's."""
+        os.seteuid(self.uid)
+        try:
+            yield
+        finally:
+            os.seteuid(0)
+
+    def copy(self, program):
+        """The build's own folder may be closed to others."""
+        return Path(shutil.copy(program, self.folder))
+
+
 class Site:
     """A user's shell, on this machine or on a testbed's head. Arguments may be nested lists."""
 
@@ -59,6 +104,7 @@ class Site:
         self.testbed = testbed
         self.launcher, self.options, self.jobs = BUGLE, [], []
         self.may_leave_files = False
+        self.kept = set()
         self.hosts = ["node0" if testbed else socket.gethostname()]
         self.work, self.home, self.tmp = folder / "work", folder / "home", folder / "tmp"
         for path in self.work, self.home, self.tmp:
@@ -132,6 +178,11 @@ class Site:
         path.chmod(0o755)
         return path
 
+    def wrap_daemons(self, text):
+        """From now on, other hosts run this script in place of bugled, which is its "$@"."""
+        self.script("wrapped/bin/bugled", f"set -- {BUGLE.with_name('bugled')}\n{text}")
+        self.env["BUGLE_MCA_plm_prefix"] = str(self.work / "wrapped")
+
     def gate(self, name="gate"):
         """A FIFO, at which `read _ <gate` waits for `echo >gate`."""
         os.mkfifo(self.work / name)
@@ -142,16 +193,29 @@ class Site:
         pids = procfs.marked(self.marker) | (self.testbed.pids() if self.testbed else set())
         return {pid for pid in pids if not names or procfs.status(pid, "Name") in names}
 
+    def pid_on(self, host, name):
+        [pid] = (pid for pid in self.testbed.pids(host) if procfs.status(pid, "Name") == name)
+        return pid
+
     def files(self):
         folders = [self.tmp, *(self.testbed.scratch_folders() if self.testbed else [])]
         return [path for folder in folders for path in folder.iterdir()]
 
+    @contextmanager
+    def keeping(self):
+        """The processes and files that appear meanwhile may stay."""
+        self.kept = None
+        yield
+        self.kept = self.pids() | set(self.files())
+
     def assert_clean(self):
-        if pids := self.pids():
-            procfs.await_exit(pids, seconds=1)
-            left = {pid: procfs.read(pid, "cmdline").replace("\0", " ") for pid in self.pids()}
+        if pids := self.pids() - self.kept:
+            procfs.await_exit(pids, stretched(1))
+            left = {pid: procfs.read(pid, "cmdline").replace("\0", " ")
+                    for pid in self.pids() - self.kept}
             assert not left, f"processes were left by {self.jobs[-1]}"
-        assert self.may_leave_files or not self.files(), f"files were left by {self.jobs[-1]}"
+        files = set(self.files()) - self.kept
+        assert self.may_leave_files or not files, f"files were left by {self.jobs[-1]}"
 
     def close(self):
         """Leave nothing for the next test to be blamed for."""
@@ -163,7 +227,7 @@ class Site:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _job_done(self):
-        if all(job.status is not None for job in self.jobs):
+        if self.kept is not None and all(job.status is not None for job in self.jobs):
             self.assert_clean()
 
 

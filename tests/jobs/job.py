@@ -12,9 +12,14 @@ import time
 import pytest
 
 
+def stretched(seconds):
+    """A time limit: as given where there are CPUs to spare, and up to four times that if not."""
+    return seconds * min(max(os.getloadavg()[0] / len(os.sched_getaffinity(0)), 1), 4)
+
+
 def wait_until(condition, seconds=10):
     """For the few states that Linux announces to nobody but a parent."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + stretched(seconds)
     while not condition():
         assert time.monotonic() < deadline, "the awaited state never came"
         time.sleep(0.01)
@@ -25,12 +30,12 @@ def take_terminal():
 
 
 class Job:
-    def __init__(self, argv, *, env, cwd, when_done, limit=60, terminal=False):
+    def __init__(self, argv, *, env, cwd, when_done, limit=None, terminal=False):
         self.argv, self.when_done = argv, when_done
         self.stdout, self.stderr = bytearray(), bytearray()
         self.status = self.seconds = None
         self.started = time.monotonic()
-        self.deadline = self.started + limit
+        self.deadline = self.started + (stretched(limit) if limit else 60)
         if terminal:
             self.input, theirs = pty.openpty()
             termios.tcsetwinsize(theirs, (24, 200))
@@ -119,10 +124,13 @@ class Job:
 
     def _read(self, awaited):
         left = self.deadline - time.monotonic()
-        ready = select.select(self.streams, [], [], left)[0] if left > 0 else []
+        poll = select.poll()  # select cannot cope with a test that holds many descriptors
+        for stream in self.streams:
+            poll.register(stream, select.POLLIN)
+        ready = poll.poll(left * 1000) if left > 0 else []
         if not ready:
             pytest.fail(f"gave up waiting for {awaited}: {self}")
-        for stream in ready:
+        for stream, _ in ready:
             try:
                 data = os.read(stream, 1 << 16)
             except OSError:  # how a terminal says that it has ended

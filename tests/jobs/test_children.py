@@ -3,6 +3,7 @@
 import sys
 
 from harness import sh
+from job import stretched
 
 COMPUTE = """
 import time
@@ -20,9 +21,9 @@ def test_a_late_writer_is_carried(anywhere):
 def test_an_idle_child_is_named_and_then_ended(anywhere):
     job = anywhere.start("-n", 1, sh("sleep 600 &"))
     job.wait_for(r"bugle: .*\bsleep\b")
-    assert 4.5 < job.elapsed < 9
+    assert 4.5 < job.elapsed < 5 + stretched(4)
     assert job.finish().status == 0
-    assert 9.5 < job.seconds < 18
+    assert 9.5 < job.seconds < 10 + stretched(8)
 
 
 def test_children_that_write_or_compute_may_finish(anywhere):

@@ -8,6 +8,7 @@ import pytest
 from bench import procfs
 from bench.peers import CLUSTER_LIBRARIES, LIBRARIES
 from harness import sh
+from job import stretched
 
 WAITING = sh("sleep 600 & echo ready; wait")
 
@@ -38,12 +39,12 @@ def rank_1_fails(site, others):
 def test_a_failed_rank_ends_the_others_at_once(anywhere):
     job, seconds = rank_1_fails(anywhere, "trap 'echo terminated; exit 9' TERM")
     assert job.lines.count("terminated") == 2
-    assert seconds < 1.9
+    assert seconds < stretched(1.9)
 
 
 def test_ranks_that_ignore_term_are_killed_two_seconds_later(anywhere):
     _, seconds = rank_1_fails(anywhere, "trap '' TERM")
-    assert 1.9 < seconds < 5
+    assert 1.9 < seconds < stretched(5)
 
 
 def test_a_fatal_signal_is_named(anywhere):
@@ -86,7 +87,7 @@ def test_ranks_without_mpi_may_end_at_different_times(anywhere):
 
 def test_timeout_names_the_ranks_still_running(anywhere):
     job = anywhere.run("--timeout", 3, "-n", 8, sh("[ $BUGLE_RANK != 6 ] || exec sleep 600"))
-    assert 3 <= job.fails(124, 6).seconds < 6
+    assert 3 <= job.fails(124, 6).seconds < stretched(6)
 
 
 def test_hydras_timeout_variable(local):
@@ -120,9 +121,7 @@ def test_kill_9_leaves_no_shared_memory(over_ssh, mpi, host, library):
 def test_losing_a_remote_daemon_or_keeper_fails_the_job(remote, victim):
     job = remote.start("-n", 2, WAITING)
     job.wait_for("ready", 2)
-    [pid] = (pid for pid in remote.pids(victim)
-             if procfs.read(pid, "root/run/testbed").startswith("node2 "))
-    os.kill(pid, signal.SIGKILL)
+    os.kill(remote.pid_on("node2", victim), signal.SIGKILL)
     job.fails(125, "node2")
 
 

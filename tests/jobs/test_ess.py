@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness import sh
-from job import wait_until
+from job import stretched, wait_until
 from outside import INFO, SOURCES, actor_in, assert_acted, litter
 
 PLUGINS = {"none": "slurm", "pmi2": "pmi", "pmix": "pmix"}
@@ -119,7 +119,8 @@ def test_a_killed_job_of_the_same_name_is_not_mistaken_for_ranks(local, actor):
 
 @pytest.mark.parametrize("present, missing", [((0, 2), "ranks 1,3-4"), ((1, 2), "ranks 0,3-4")])
 def test_the_deadline_names_the_missing_ranks(local, actor, present, missing):
-    jobs = [start(local, actor, rank, 5, BUGLE_MCA_ess_folder_timeout="1") for rank in present]
+    timeout = str(stretched(1))  # those present must all have come by then
+    jobs = [start(local, actor, rank, 5, BUGLE_MCA_ess_folder_timeout=timeout) for rank in present]
     for job in jobs:
         assert job.finish().status == 1, str(job)
         assert f"{missing} of 5" in job.err and "must be shared" in job.err, str(job)
@@ -138,7 +139,7 @@ def test_a_rank_that_ends_early_ends_the_wait(local, actor, culprit, deed):
 
 @pytest.mark.parametrize("rank", [0, 1])
 def test_one_rank_twice_is_refused(local, actor, rank):
-    first = [start(local, actor, each, 3, BUGLE_MCA_ess_folder_timeout="2")
+    first = [start(local, actor, each, 3, BUGLE_MCA_ess_folder_timeout=str(stretched(2)))
              for each in range(rank + 1)]
     wait_until(lambda: list(local.home.glob(f".bugle/*/job-*/present/{rank}"))
                and list(local.home.glob(".bugle/*/lobby-*/leader")))

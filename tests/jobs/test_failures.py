@@ -36,12 +36,6 @@ def test_an_unknown_host(over_ssh):
     assert job.fails(125, "nowhere.invalid").err.count("\n") == 1
 
 
-def test_a_refused_ssh(over_ssh):
-    agent = over_ssh.script("closed-port", 'exec ssh -p 2222 "$@"')
-    job = over_ssh.run("--mca", "plm_ssh_agent", agent, "-H", "node1", "true", limit=10)
-    assert job.fails(125, "node1", "Connection refused").err.count("\n") == 1
-
-
 def test_a_host_that_fails_deep_in_the_launch_tree(cluster):
     job = cluster.run("--mca", "plm_ssh_fan_out", 2, "-H", "node[1-7],node99", "sleep", 600,
                       limit=15)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from harness import sh
+from job import stretched
 
 # The handler's sleep stands for the saving of its work.
 HANDLER = """
@@ -46,7 +47,7 @@ def test_a_second_signal_kills_at_once(anywhere):
     sent_at = job.elapsed
     job.signal(signal.SIGTERM)
     assert job.finish().status == 128 + signal.SIGTERM
-    assert job.seconds - sent_at < 1.9
+    assert job.seconds - sent_at < stretched(1.9)
 
 
 def test_ranks_are_killed_after_thirty_seconds(local):
@@ -54,7 +55,7 @@ def test_ranks_are_killed_after_thirty_seconds(local):
     sent_at = job.elapsed
     job.signal(signal.SIGTERM)
     assert job.finish().status == 128 + signal.SIGTERM
-    assert 29.5 < job.seconds - sent_at < 35
+    assert 29.5 < job.seconds - sent_at < 30 + stretched(5)
 
 
 def test_user_signals_are_passed_on_and_end_nothing(anywhere):

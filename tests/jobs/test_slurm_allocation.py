@@ -1,6 +1,7 @@
 """Inside an allocation, Bugle needs no options and starts its daemons with one srun."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from bench import procfs
 from bench.peers import CLUSTER_LIBRARIES, LIBRARIES
 from harness import PROBE, assert_greeted, need, sh
+from job import stretched
 
 SALLOC = ["salloc", "--quiet"]
 SIX_TASKS = ["-N3", "--ntasks-per-node=2"]
@@ -149,7 +151,8 @@ def waiting(slurm):
 
 def assert_told(job, cause):
     """In Slurm's words, beside the one message on what ended the job."""
-    assert len(job.finish().messages) <= 2 and cause in " ".join(job.messages), str(job)
+    assert len(job.finish().messages) <= 2, str(job)
+    assert re.search(cause, " ".join(job.messages)), str(job)
 
 
 def assert_ended_by(job, cause):
@@ -193,10 +196,11 @@ def test_a_time_limit_ends_the_job(slurm, waiting):
 
 
 def test_a_failed_node_ends_the_job(slurm, waiting):
+    """srun and slurmstepd race to say so, each in its own words."""
     job, _ = waiting
     slurm.ask("scontrol", "update", "NodeName=node2", "State=down", "Reason=test")
     try:
-        assert_ended_by(job, "failure on node2")
+        assert_ended_by(job, "Node failure on node2|DUE TO NODE FAILURE")
     finally:
         # The node may have come back by itself.
         slurm.ask(sh("scontrol update NodeName=node2 State=resume 2>/dev/null || true"))
@@ -209,7 +213,7 @@ def test_a_killed_launcher_leaves_nothing(slurm):
     of_the_job = slurm.pids("bugle", "bugled", "bugle-keeper", "srun", "sleep")
     procfs.kill(slurm.pids("bugle"))
     job.wait_for("gone")
-    procfs.await_exit(of_the_job, seconds=3)
+    procfs.await_exit(of_the_job, stretched(3))
     assert not of_the_job & slurm.pids()
     job.type("\n")
     job.finish()

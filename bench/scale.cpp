@@ -14,7 +14,7 @@ namespace {
 // The target: for ten times the daemons, in the links and messages of the busiest.
 constexpr double most_growth = 2;
 // With fewer, the launcher's fan-out is not used up, and its links are as many as the hosts.
-constexpr std::uint32_t fewest_daemons = 64;
+constexpr std::uint32_t fewest_daemons = 32;
 
 constexpr std::uint32_t key_bytes = 100;
 
@@ -70,9 +70,15 @@ bool fan_outs(std::uint32_t daemons) {
                 mpi_job(daemons, {{"routed", routed}, {parameter, std::to_string(value)}}));
     }
   };
-  vary("debruijn", "plm_ssh_fan_out", {8, 16, 32, 64, 128});
-  vary("debruijn", "routed_debruijn_degree", {2, 4, 8, 16, 32});
-  vary("radix", "routed_radix_fan_out", {4, 8, 16, 64});
+  vary("debruijn", "plm_ssh_fan_out", {8, 16, 32, 64});
+  for (const std::uint32_t fan_out : {8, 16, 32, 64}) {
+    auto scenario = mpi_job(daemons);
+    scenario.fan_out = fan_out;
+    scenario.costs.agent /= 16;
+    print_row(fmt::format("`plm_ssh_fan_out` {}, ssh on 16 cores", fan_out), scenario);
+  }
+  vary("debruijn", "routed_debruijn_degree", {4, 8, 16, 32});
+  vary("radix", "routed_radix_fan_out", {8, 16, 64});
   return true;
 }
 

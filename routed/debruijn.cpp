@@ -10,13 +10,15 @@ namespace {
 const mca::Parameter<std::uint32_t> chosen_degree{
     "routed_debruijn_degree", 0,
     "Links out of each daemon. Below 2, it follows the count of daemons: 2 below 8, 4 below 128, "
-    "then 16.",
+    "8 below 4096, then 16.",
     mca::Range{0, 4096}};
 
+// A fence costs a daemon a copy for each child, so the degree rises only to keep routes short.
 std::uint32_t degree_for(const mca::Settings& settings, std::uint32_t count) {
   if (const auto degree = chosen_degree(settings); degree >= 2) return degree;
   if (count < 8) return 2;
-  return count < 128 ? 4 : 16;
+  if (count < 128) return 4;
+  return count < 4096 ? 8 : 16;
 }
 
 class DeBruijn : public Shape {

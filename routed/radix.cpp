@@ -7,7 +7,7 @@ namespace bugle::routed {
 namespace {
 
 const mca::Parameter<std::uint32_t> chosen_fan_out{
-    "routed_radix_fan_out", 64, "Children of each daemon in the radix tree.", mca::Range{2, 4096}};
+    "routed_radix_fan_out", 16, "Children of each daemon in the radix tree.", mca::Range{2, 4096}};
 
 class Radix : public Shape {
  public:

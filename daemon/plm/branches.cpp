@@ -10,7 +10,7 @@ namespace bugle::plm {
 namespace {
 
 const mca::Parameter<std::uint32_t> ssh_fan_out{
-    "plm_ssh_fan_out", 64, "How many daemons one daemon starts at once. They start the rest.",
+    "plm_ssh_fan_out", 32, "How many daemons one daemon starts at once. They start the rest.",
     mca::Range{1, max_hosts}};
 const mca::Parameter<std::string> prefix{
     "plm_prefix", "", "Where Bugle is installed on the other hosts, if not where it is here."};

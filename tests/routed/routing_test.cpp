@@ -162,7 +162,9 @@ TEST(DeBruijn, IsTheDefaultWithADegreeThatFollowsTheCount) {
   EXPECT_THAT(of(7).children(1), ElementsAre(2, 3));
   EXPECT_THAT(of(8).children(1), ElementsAre(4, 5, 6, 7));
   EXPECT_EQ(of(127).children(1).size(), 4);
-  EXPECT_EQ(of(128).children(1).size(), 16);
+  EXPECT_EQ(of(128).children(1).size(), 8);
+  EXPECT_EQ(of(4095).children(1).size(), 8);
+  EXPECT_EQ(of(4096).children(1).size(), 16);
   EXPECT_THAT(survey(of(64)), FieldsAre(3, 8, 64));
 }
 

@@ -28,7 +28,7 @@ struct Conditions {
   Time jitter = 20us;  // at most; a link keeps its order all the same
   // A daemon's processor time, at each end.
   Time per_frame = 15us;
-  Time per_kilobyte = 2us;
+  Time per_kilobyte = 2100ns;
   Time per_link = 150us;
   std::uint32_t shared_cores = 0;  // by all hosts; with none, each daemon has its own
 };

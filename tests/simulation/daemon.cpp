@@ -108,9 +108,14 @@ void Daemon::pass_up(const wire::Lost& lost) {
 void Daemon::on_launch() {
   const auto& scenario = world_.scenario;
   merger_.expect(the_job, world_.everyone);
-  host_.spend((costs_.per_host + costs_.per_job_rank * scenario.ranks_per_host) * scenario.daemons +
-              costs_.per_own_rank * scenario.ranks_per_host);
+  host_.spend((costs_.per_host + costs_.per_job_rank * scenario.ranks_per_host) * scenario.daemons);
   ranks_ = Ranks::running;
+  host_.after(costs_.per_own_rank * scenario.ranks_per_host, [this] {
+    if (ranks_ == Ranks::running) on_ranks_started();
+  });
+}
+
+void Daemon::on_ranks_started() {
   world_.outcome.launched = std::max(world_.outcome.launched, host_.now());
   report(wire::HostStarted{the_job});
   if (is_doomed_) return fail_a_rank();

@@ -46,6 +46,7 @@ class Daemon {
   void pass_up(const wire::Lost& lost);
 
   void on_launch();
+  void on_ranks_started();
   void on_terminate();
   void work_then(Task task);
   void enter_fence(std::size_t number);

@@ -10,13 +10,13 @@ namespace bugle::simulation {
 
 // What a launch costs besides its messages. docs/scale.md says where the figures come from.
 struct Costs {
-  Time agent = 10ms;        // the starter's processor time for one daemon
-  Time login = 130ms;       // the wait until that daemon runs
-  Time daemon = 10ms;       // to load the topology and PMIx
-  Time per_host = 1us;      // at every daemon, to read the Roster and the Launch
-  Time per_job_rank = 5us;  // at every daemon, to register the job with PMIx
-  Time per_own_rank = 1ms;  // to start it
-  Time spread = 5ms;        // at most, between hosts, in each stage of the ranks' work
+  Time agent = 12ms;         // the starter's processor time for one daemon
+  Time login = 130ms;        // the wait until that daemon runs
+  Time daemon = 13ms;        // to load the topology and PMIx
+  Time per_host = 400ns;     // at every daemon, to read the Roster and the Launch
+  Time per_job_rank = 13us;  // at every daemon, to register the job with PMIx
+  Time per_own_rank = 1ms;   // the wait while the keeper starts it
+  Time spread = 5ms;         // at most, between hosts, in each stage of the ranks' work
 };
 
 enum class Fault {

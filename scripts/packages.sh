@@ -2,14 +2,16 @@
 # The Debian 12 packages that each script needs, and the way to install them. To be sourced.
 
 build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwloc-dev libpmix-dev
-  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libfabric-dev)
+  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libfabric-dev libmetis-dev)
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libpsm2-dev)
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
-test_packages=("${job_packages[@]}" libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
+fabric_packages=(opensm ibsim-utils libopensm-dev libibumad-dev)
+test_packages=("${job_packages[@]}" "${fabric_packages[@]}" graphviz infiniband-diags
+  libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
   python3-pytest-xdist tcsh nftables)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 mold)
-bench_packages=("${job_packages[@]}" python3 time)
+bench_packages=("${job_packages[@]}" "${fabric_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
   lammps lammps-examples gdb slurmctld slurmd slurm-client munge libpmi0-dev)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev clang libclang-dev

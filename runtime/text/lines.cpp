@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "runtime/error.hpp"
@@ -25,20 +26,25 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
-std::string read_file(const std::string& path, std::string_view what) {
+std::string read_file(const std::string& path, std::string_view what, std::size_t max_bytes) {
   const auto unreadable = [&] {
     return bad_input("cannot read the {} {}: {}", what, path, std::strerror(errno));
+  };
+  const auto too_large = [&] {
+    return bad_input("the {} {} is larger than the limit of {} MiB", what, path, max_bytes >> 20);
   };
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"),
                                                              &std::fclose);
   if (!file) throw unreadable();
   std::string content;
+  std::error_code not_regular;
+  if (const auto size = std::filesystem::file_size(path, not_regular); !not_regular) {
+    if (size > max_bytes) throw too_large();
+    content.reserve(size);
+  }
   std::array<char, BUFSIZ> block{};
   while (const auto size = std::fread(block.data(), 1, block.size(), file.get())) {
-    if (content.size() + size > max_file_bytes) {
-      throw bad_input("the {} {} is larger than the limit of {} MiB", what, path,
-                      max_file_bytes >> 20);
-    }
+    if (content.size() + size > max_bytes) throw too_large();
     content.append(block.data(), size);
   }
   if (std::ferror(file.get()) != 0) throw unreadable();
@@ -59,8 +65,8 @@ std::vector<Line> split_lines(std::string_view content) {
   return lines;
 }
 
-std::vector<Line> read_lines(const std::string& path, std::string_view what) {
-  const std::string content = read_file(path, what);
+std::string read_text(const std::string& path, std::string_view what, std::size_t max_bytes) {
+  std::string content = read_file(path, what, max_bytes);
   if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF")) {
     throw bad_input("the {} {} is saved as UTF-16; save it as UTF-8", what, path);
   }
@@ -68,7 +74,11 @@ std::vector<Line> read_lines(const std::string& path, std::string_view what) {
     throw bad_input("the {} {} holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text",
                     what, path);
   }
-  return split_lines(content);
+  return content;
+}
+
+std::vector<Line> read_lines(const std::string& path, std::string_view what) {
+  return split_lines(read_text(path, what));
 }
 
 }  // namespace bugle::text

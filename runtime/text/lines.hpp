@@ -17,7 +17,11 @@ struct Line {
 // The lines that say something: no BOM, line ends, blank lines or # comments.
 std::vector<Line> split_lines(std::string_view content);
 
-// The same from a file or pipe. `what` ("host file") names it in errors.
+// All of a text file or pipe. `what` ("host file") names it in errors.
+std::string read_text(const std::string& path, std::string_view what,
+                      std::size_t max_bytes = max_file_bytes);
+
+// Its lines that say something.
 std::vector<Line> read_lines(const std::string& path, std::string_view what);
 
 }  // namespace bugle::text

@@ -1,0 +1,122 @@
+#include "fabric/command/drawing.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "fabric/engines/levels.hpp"
+#include "runtime/os/descriptor.hpp"
+
+namespace bugle::fabric {
+namespace {
+
+// A description is a user's text, and Graphviz would read \N or &amp; in it as something else.
+std::string escaped(std::string_view name) {
+  std::string text;
+  for (const char letter : name) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    if (letter == '&') text += "amp;";
+  }
+  return text;
+}
+
+// A tree's switches stand in rows. Graphviz places those of any other fabric.
+std::vector<std::string> positions(const Fabric& fabric) {
+  constexpr double inches_each = 2.5;
+  std::vector<std::string> attributes(fabric.size());
+  const Levels levels = find_levels(fabric);
+  if (!levels.is_tree()) return attributes;
+  std::map<std::uint32_t, double> in_row, placed;
+  for (const auto level : levels.of_switch) ++in_row[level];
+  const double width = inches_each * std::max(in_row[0], in_row[1]);
+  for (const SwitchId id : fabric.switch_ids()) {
+    const auto level = levels.of_switch[id];
+    attributes[id] =
+        fmt::format(", pos=\"{:.2f},{:.2f}!\"", (++placed[level] - 0.5) / in_row[level] * width,
+                    level * std::max(width / 6, 2.0));
+  }
+  return attributes;
+}
+
+// From thin and blue for an idle cable to thick and red for the busiest.
+std::string load_attributes(std::uint64_t load, std::uint64_t most, bool labelled) {
+  const double share =
+      static_cast<double>(load) / static_cast<double>(std::max(most, std::uint64_t{1}));
+  return fmt::format(" [color=\"{:.3f} 0.9 0.85\", penwidth={:.2f}, {}=\"{}\"]", (1 - share) * 0.66,
+                     0.5 + 3 * share, labelled ? "label" : "tooltip", load);
+}
+
+std::string contents_of(const os::Descriptor& file) {
+  std::string text;
+  ::lseek(file.get(), 0, SEEK_SET);
+  for (std::string_view part; !(part = os::read_some(file.get()).value_or("")).empty();)
+    text += part;
+  return text;
+}
+
+}  // namespace
+
+std::string as_dot(const Fabric& fabric, std::span<const std::uint64_t> loads) {
+  constexpr std::size_t most_labelled = 200;
+  std::string text =
+      "graph fabric {\n  layout=neato; outputorder=edgesfirst; size=\"100,100\";\n"
+      "  node [shape=box, style=filled, fillcolor=white];\n  edge [len=3];\n";
+  const auto most = loads.empty() ? 0 : std::ranges::max(loads);
+  if (!loads.empty()) {
+    text += fmt::format(
+        "  label=\"Routes between hosts, in each cable's busier direction: "
+        "blue is 0 and red is {}\";\n",
+        most);
+  }
+  const auto places = positions(fabric);
+  for (const SwitchId id : fabric.switch_ids()) {
+    const Switch& each = fabric.switches()[id];
+    text += fmt::format("  s{:x} [label=\"{}\\nLID {}, {} hosts\"{}];\n", each.guid,
+                        escaped(each.name), each.lids.base, fabric.host_counts()[id], places[id]);
+  }
+  for (ChannelId id = 0; id < fabric.channels().size(); ++id) {
+    const Channel& channel = fabric.channels()[id];
+    if (channel.reverse < id) continue;
+    text += fmt::format("  s{:x} -- s{:x}{};\n", fabric.switches()[channel.from].guid,
+                        fabric.switches()[channel.to].guid,
+                        loads.empty() ? ""
+                                      : load_attributes(std::max(loads[id], loads[channel.reverse]),
+                                                        most, loads.size() <= most_labelled));
+  }
+  return text + "}\n";
+}
+
+std::string render(const std::string& dot, const std::string& format) {
+  std::array<os::Descriptor, 3> streams;
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (int number = 0; number < std::ssize(streams); ++number) {
+    streams[number] = os::Descriptor(::memfd_create("graphviz", MFD_CLOEXEC));
+    ::posix_spawn_file_actions_adddup2(&actions, streams[number].get(), number);
+  }
+  if (!os::write_all(streams[0].get(), dot)) throw os::system_failure("pass the drawing on");
+  ::lseek(streams[0].get(), 0, SEEK_SET);
+  std::string program = "dot", option = "-T" + format;
+  const std::array<char*, 3> argv{program.data(), option.data(), nullptr};
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error(status::not_found,
+                fmt::format("cannot run dot: {}; install Graphviz, or write a .dot file",
+                            os::explain(error)));
+  }
+  int status = 0;
+  if (::waitpid(pid, &status, 0) == pid && status == 0) return contents_of(streams[1]);
+  const auto complaint = contents_of(streams[2]);
+  throw runtime_failure("Graphviz failed: {}", complaint.substr(0, complaint.find('\n')));
+}
+
+}  // namespace bugle::fabric

@@ -1,0 +1,243 @@
+#include "fabric/verify.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fabric/dependencies.hpp"
+
+namespace bugle::fabric {
+namespace {
+
+constexpr std::uint8_t host_traffic = 1;
+constexpr std::uint8_t any_traffic = 2;
+
+// What a switch does with the packets for one LID.
+struct Step {
+  SwitchId ahead;     // one past the last switch, where they go to no switch
+  ChannelId channel;  // one past the last channel, likewise
+};
+
+// Follows one destination's routes at a time, in time linear in the number of switches.
+class Verifier {
+ public:
+  Verifier(const Fabric& fabric, const LaneMap& lanes)
+      : fabric_(fabric),
+        lanes_(lanes),
+        turns_(fabric),
+        nowhere_{fabric.size(), static_cast<ChannelId>(fabric.channels().size())},
+        steps_(fabric.size() + 1, nowhere_),
+        behind_(steps_.size()),
+        order_(steps_.size()),
+        hops_(steps_.size()),
+        flows_(steps_.size()),
+        traffic_(steps_.size()) {
+    verdict_.loads.resize(nowhere_.channel + 1);
+    verdict_.routes_by_hops.resize(fabric.size());
+    for (const SwitchId id : fabric.switch_ids()) list_exits(id);
+  }
+
+  void check(std::uint32_t index, std::span<const Port> ports) {
+    const Destination& destination = fabric_.destinations()[index];
+    follow(ports);
+    const auto order = sort_from_the_sources();
+    if (order.size() < fabric_.size()) note_loop(destination);
+    if (!count_hops(order, destination, ports[destination.at] == destination.port)) {
+      count_unreachable(destination);
+    }
+    if (destination.is_host()) add_load(order, destination);
+    add_dependencies(order, index);
+  }
+
+  Verdict finish() && {
+    for (const auto& [lane, dependencies] : dependencies_) {
+      auto cycle = find_cycle(fabric_, turns_, dependencies, any_traffic);
+      if (cycle.empty()) continue;
+      verdict_.all.credit_loops.push_back({lane, std::move(cycle)});
+      cycle = find_cycle(fabric_, turns_, dependencies, host_traffic);
+      if (!cycle.empty()) verdict_.hosts.credit_loops.push_back({lane, std::move(cycle)});
+    }
+    verdict_.lanes = static_cast<std::uint32_t>(dependencies_.size());
+    verdict_.loads.pop_back();
+    auto& routes = verdict_.routes_by_hops;
+    while (!routes.empty() && routes.back() == 0) routes.pop_back();
+    return std::move(verdict_);
+  }
+
+ private:
+  using Order = std::span<const SwitchId>;
+
+  // One more than a switch has ports stands for all that it lacks.
+  void list_exits(SwitchId id) {
+    const Switch& owner = fabric_.switches()[id];
+    const auto first = static_cast<std::uint32_t>(exits_.size());
+    exit_ranges_.emplace_back(first, owner.port_count + 1);
+    exits_.resize(first + owner.port_count + 2, nowhere_);
+    for (const Port port : owner.loopbacks) exits_[first + port].ahead = id;
+    for (const ChannelId channel : fabric_.channels_from(id)) {
+      exits_[first + fabric_.channels()[channel].port] = {fabric_.channels()[channel].to, channel};
+    }
+  }
+
+  void follow(std::span<const Port> ports) {
+    std::ranges::fill(behind_, 0);
+    for (const SwitchId id : fabric_.switch_ids()) {
+      const auto [first, last] = exit_ranges_[id];
+      steps_[id] = exits_[first + std::min<std::uint32_t>(ports[id], last)];
+      ++behind_[steps_[id].ahead];
+    }
+    ++behind_[nowhere_.ahead];
+  }
+
+  // Each switch comes before the one ahead of it. Those on a forwarding loop are left out.
+  Order sort_from_the_sources() {
+    std::size_t count = 0;
+    for (const SwitchId id : fabric_.switch_ids()) {
+      order_[count] = id;
+      count += behind_[id] == 0 ? 1 : 0;
+    }
+    for (std::size_t next = 0; next < count; ++next) {
+      const SwitchId ahead = steps_[order_[next]].ahead;
+      order_[count] = ahead;
+      count += --behind_[ahead] == 0 ? 1 : 0;
+    }
+    return Order(order_).first(count);
+  }
+
+  void note_loop(const Destination& destination) {
+    const auto on_loop = std::ranges::find_if(behind_, [](auto count) { return count > 0; });
+    if (verdict_.looping_lids++ > 0) return;
+    verdict_.first_loop = {static_cast<SwitchId>(on_loop - behind_.begin()), destination.lid};
+  }
+
+  // A switch whose packets never arrive gets a negative count. False if there is one.
+  bool count_hops(Order order, const Destination& destination, bool delivered) {
+    constexpr auto never = std::numeric_limits<std::int32_t>::min();
+    std::ranges::fill(hops_, never);
+    hops_[destination.at] = delivered ? 0 : never;
+    std::int32_t least = hops_[destination.at];
+    for (auto id = order.rbegin(); id != order.rend(); ++id) {
+      if (*id == destination.at) continue;
+      hops_[*id] = hops_[steps_[*id].ahead] + 1;
+      least = std::min(least, hops_[*id]);
+    }
+    return least >= 0 && order.size() == fabric_.size();
+  }
+
+  // Nothing sends to itself.
+  std::uint32_t senders(SwitchId id, const Destination& destination) const {
+    return fabric_.host_counts()[id] - (destination.is_host() && id == destination.at ? 1 : 0);
+  }
+
+  void count_unreachable(const Destination& destination) {
+    for (const SwitchId id : fabric_.switch_ids()) {
+      const auto add = [&](Traffic& traffic, std::uint32_t pairs) {
+        if (pairs > 0 && !traffic.first_unreachable)
+          traffic.first_unreachable = {id, destination.lid};
+        traffic.unreachable_pairs += pairs;
+      };
+      if (hops_[id] >= 0) continue;
+      const bool switch_sends = destination.is_host() || id != destination.at;
+      add(verdict_.all, senders(id, destination) + (switch_sends ? 1 : 0));
+      if (destination.is_host()) add(verdict_.hosts, senders(id, destination));
+    }
+  }
+
+  void add_load(Order order, const Destination& destination) {
+    std::ranges::fill(flows_, 0);
+    for (const SwitchId id : order) {
+      if (hops_[id] < 0) continue;
+      const auto own = senders(id, destination);
+      const auto flow = flows_[id] + own;
+      verdict_.routes_by_hops[hops_[id]] += own;
+      verdict_.loads[steps_[id].channel] += flow;
+      flows_[steps_[id].ahead] += flow;
+    }
+  }
+
+  void add_dependencies(Order order, std::uint32_t index) {
+    const std::uint8_t from_hosts =
+        fabric_.destinations()[index].is_host() ? host_traffic | any_traffic : any_traffic;
+    if (const auto found = lanes_.exceptions.find(index); found != lanes_.exceptions.end()) {
+      return add_dependencies_by_source(order, index, found->second, from_hosts);
+    }
+    std::ranges::transform(fabric_.host_counts(), traffic_.begin(),
+                           [&](auto hosts) { return hosts > 0 ? from_hosts : any_traffic; });
+    carry_traffic(order, lanes_.by_destination[index]);
+  }
+
+  void add_dependencies_by_source(Order order, std::uint32_t index,
+                                  std::span<const LaneMap::Exception> exceptions,
+                                  std::uint8_t from_hosts) {
+    const auto& sources = fabric_.destinations();
+    std::vector<std::uint32_t> lane_bits(sources.size());
+    for (const auto [source, lane] : exceptions) lane_bits[source] |= 1U << lane;
+    std::ranges::replace(lane_bits, 0U, 1U << lanes_.by_destination[index]);
+    lane_bits[index] = 0;
+    const auto in_use = std::reduce(lane_bits.begin(), lane_bits.end(), 0U, std::bit_or{});
+    for (Lane lane = 0; lane < max_lanes; ++lane) {
+      if ((in_use >> lane & 1) == 0) continue;
+      std::ranges::fill(traffic_, 0);
+      for (std::size_t source = 0; source < sources.size(); ++source) {
+        if ((lane_bits[source] >> lane & 1) == 0) continue;
+        traffic_[sources[source].at] |= sources[source].is_host() ? from_hosts : any_traffic;
+      }
+      carry_traffic(order, lane);
+    }
+  }
+
+  // Packets that never arrive hold buffers too.
+  void carry_traffic(Order order, Lane lane) {
+    Dependencies& dependencies = dependencies_[lane];
+    dependencies.resize(turns_.size());
+    for (const SwitchId id : order) {
+      const auto [ahead, in] = steps_[id];
+      const ChannelId out = steps_[ahead].channel;
+      traffic_[ahead] |= traffic_[id];
+      if (out != nowhere_.channel) dependencies[turns_(in, out)] |= traffic_[id];
+    }
+  }
+
+  const Fabric& fabric_;
+  const LaneMap& lanes_;
+  const TurnIndex turns_;
+  const Step nowhere_;
+  std::vector<Step> exits_;                                           // by switch, then port
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> exit_ranges_;  // its first, and last port
+  std::map<Lane, Dependencies> dependencies_;
+  Verdict verdict_;
+
+  // By switch, for the destination at hand.
+  std::vector<Step> steps_;
+  std::vector<std::uint32_t> behind_;  // switches that send to it
+  std::vector<SwitchId> order_;
+  std::vector<std::int32_t> hops_;
+  std::vector<std::uint32_t> flows_;
+  std::vector<std::uint16_t> traffic_;
+};
+
+double ratio(std::uint64_t total, std::uint64_t count) {
+  return count == 0 ? 0 : static_cast<double>(total) / static_cast<double>(count);
+}
+
+std::uint64_t sum(const std::vector<std::uint64_t>& values) {
+  return std::reduce(values.begin(), values.end());
+}
+
+}  // namespace
+
+double Verdict::mean_hops() const { return ratio(sum(loads), sum(routes_by_hops)); }
+double Verdict::mean_load() const { return ratio(sum(loads), loads.size()); }
+std::uint64_t Verdict::max_load() const { return loads.empty() ? 0 : std::ranges::max(loads); }
+
+Verdict verify(const Fabric& fabric, const Tables& tables, const LaneMap& lanes,
+               const Progress& progress) {
+  Verifier verifier(fabric, lanes);
+  const auto count = fabric.destinations().size();
+  for (std::uint32_t index = 0; index < count; ++index) {
+    verifier.check(index, tables.toward(index));
+    progress(index + 1, count);
+  }
+  return std::move(verifier).finish();
+}
+
+}  // namespace bugle::fabric

@@ -9,7 +9,10 @@ function(bugle_precompiled target kind)
     add_library(${kind}_pch OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
     target_link_libraries(${kind}_pch PRIVATE fmt::fmt)
     target_precompile_headers(${kind}_pch PRIVATE ${PROJECT_SOURCE_DIR}/cmake/${kind}.pch.hpp)
-    target_compile_options(${kind}_pch PRIVATE $<$<STREQUAL:${kind},tests>:-O0>) # as its users
+    if(kind STREQUAL tests) # as its users are compiled
+      target_compile_options(tests_pch PRIVATE -O0)
+      target_link_libraries(tests_pch PRIVATE GTest::gmock)
+    endif()
   endif()
   target_precompile_headers(${target} REUSE_FROM ${kind}_pch)
 endfunction()

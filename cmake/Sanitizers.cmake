@@ -6,7 +6,7 @@ execute_process(COMMAND chmod 1777 ${reports}) # some tests run Bugle as another
 set(sanitize -fsanitize=${BUGLE_SANITIZE} -fno-sanitize-recover=all)
 add_compile_options(${sanitize} -gline-tables-only -fno-omit-frame-pointer)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_link_options(${sanitize} -fuse-ld=mold)
+add_link_options(${sanitize} -fuse-ld=lld)
 
 add_library(sanitizer_options STATIC cmake/sanitizer_options.cpp)
 target_compile_definitions(sanitizer_options PRIVATE REPORTS="${reports}")

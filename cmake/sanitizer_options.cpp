@@ -1,12 +1,17 @@
 // The sanitizers' settings are linked in, because a login gives a remote daemon none of our
 // variables. Reports go to files, because the daemon's standard error may reach nobody.
 
-#define COMMON "log_path=" REPORTS "/report:log_exe_name=1"
+// The limit on core files stays the user's, because ranks inherit it.
+#define COMMON "log_path=" REPORTS "/report:log_exe_name=1:disable_coredump=0"
 
 extern "C" {
 
 // A failed assertion of the C++ library aborts. Tests send SIGABRT to ranks only.
 const char* __asan_default_options() { return COMMON ":handle_abort=1"; }
+
+// These keep some of their own memory after they are finalized.
+const char* __lsan_default_suppressions() { return "leak:libpmix.so\nleak:libpsm2.so"; }
+const char* __lsan_default_options() { return "print_suppressions=0"; }
 
 const char* __ubsan_default_options() { return COMMON ":print_stacktrace=1"; }
 

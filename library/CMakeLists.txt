@@ -27,7 +27,10 @@ add_library(bugle-component STATIC
 set_target_properties(component_runtime bugle-component PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(bugle-component INTERFACE fmt::fmt)
-target_link_options(bugle-component INTERFACE LINKER:-u,bugle_component_version,-z,defs)
+target_link_options(bugle-component INTERFACE LINKER:-u,bugle_component_version)
+if(NOT BUGLE_SANITIZE) # whose runtime is in the program that loads the component
+  target_link_options(bugle-component INTERFACE LINKER:-z,defs)
+endif()
 
 set_target_properties(libbugle bugle-component PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -10,7 +10,7 @@ fabric_packages=(opensm ibsim-utils libopensm-dev libibumad-dev)
 test_packages=("${job_packages[@]}" "${fabric_packages[@]}" graphviz infiniband-diags
   libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
   python3-pytest-xdist tcsh nftables)
-sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 mold)
+sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 lld)
 bench_packages=("${job_packages[@]}" "${fabric_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
   lammps lammps-examples gdb slurmctld slurmd slurm-client munge libpmi0-dev)

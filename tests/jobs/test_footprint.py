@@ -5,6 +5,8 @@ import re
 import subprocess
 import time
 
+import pytest
+
 from bench import procfs
 from harness import sh
 
@@ -21,6 +23,7 @@ def end(job):
     job.succeeds()
 
 
+@pytest.mark.unsanitized("a sanitizer's own memory is most of the footprint")
 def test_a_daemon_with_64_ranks_is_small_and_idle(anywhere):
     job = start_waiting(anywhere, 64 * len(anywhere.hosts))
     ours = anywhere.pids("bugle", "bugled", "bugle-keeper")

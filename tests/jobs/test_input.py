@@ -11,6 +11,7 @@ from harness import sh
 LABELLED = sh('sed "s/^/$BUGLE_RANK /"')
 
 
+@pytest.mark.unsanitized("a sanitizer holds freed memory back")
 def test_a_slow_reader_gets_every_byte_in_bounded_memory(anywhere):
     anywhere.gate()
     reader = anywhere.line("-n", 1, sh("sleep 1; wc -c; read _ <gate"))

@@ -73,6 +73,7 @@ def test_output_that_cannot_be_written_fails_the_job(anywhere):
     job.fails(job.status, "No space left on device")
 
 
+@pytest.mark.unsanitized("a sanitizer holds freed memory back")
 def test_a_slow_reader_loses_nothing_and_memory_is_bounded(anywhere):
     writers = anywhere.line("-n", 2, sh("head -c 150M /dev/zero; echo sent >&2; cat"))
     job = anywhere.spawn(sh(f"{writers} | (sleep 1; wc -c)"))

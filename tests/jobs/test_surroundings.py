@@ -124,6 +124,7 @@ def test_an_inner_job_is_a_job_of_its_own(anywhere, mpi, library):
     assert_greeted(job, anywhere.hosts[:1] * 2)
 
 
+@pytest.mark.unsanitized("shadow memory does not fit under ulimit -v")
 def test_a_huge_stack_limit_is_for_the_ranks_alone(local):
     line = local.line("-n", 1, sh("ulimit -s"))
     job = local.shell(f"ulimit -v 4000000 -s 3000000; {line}")

@@ -6,6 +6,7 @@ import sys
 from fnmatch import fnmatch
 
 from bench import races, testbed
+from bench.fabric import opensm, races as fabric_races
 from bench.peers import LIBRARIES
 from bench.race import HEADER, Race
 
@@ -33,6 +34,10 @@ def available(shop: races.Workshop) -> list[Race]:
             offered += more(shop)
         else:
             print(f"bench: left out the races that need root and {service}", file=sys.stderr)
+    if opensm.is_available():
+        offered += fabric_races.on_ibsim(shop.folder)
+    else:
+        print("bench: left out the races that need root, OpenSM and ibsim", file=sys.stderr)
     return offered
 
 

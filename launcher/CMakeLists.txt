@@ -9,8 +9,8 @@ bugle_library(launcher
           hints/hints.cpp hints/open_mpi.cpp
           streams/input.cpp streams/output.cpp streams/pattern.cpp streams/weaver.cpp
           streams/writer.cpp
-  USES bugle::daemon bugle::ess bugle::options bugle::ras bugle::rmaps bugle::transport
-       nlohmann_json::nlohmann_json)
+  USES bugle::daemon bugle::ess bugle::fabric_engines bugle::options bugle::ras bugle::rmaps
+       bugle::transport nlohmann_json::nlohmann_json)
 
 bugle_program(bugle SOURCES main.cpp USES bugle::launcher)
 add_subdirectory(info)

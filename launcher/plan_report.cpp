@@ -36,6 +36,11 @@ std::string plan_as_text(const Plan& plan, const Components& components) {
     text += fmt::format("  {}: {}\n", framework, name);
   text += plan.hints.empty() ? "hints: none\n" : "hints:\n";
   for (const auto& [name, value] : plan.hints) text += fmt::format("  {}={}\n", name, value);
+  if (plan.hops) {
+    text += fmt::format(
+        "mean hops between neighbouring ranks: {:.3g} with the fabric's topology, {:.3g} without\n",
+        plan.hops->with_topology, plan.hops->without_topology);
+  }
   return text;
 }
 
@@ -47,8 +52,14 @@ std::string plan_as_json(const Plan& plan, const Components& components) {
   std::vector<std::vector<std::string>> seats;
   for (const auto& layout : placement.layouts) seats.push_back(seats_as_json(layout));
 
-  auto text = fmt::format("{{\"components\": {},\n \"hints\": {},\n \"ranks\": [", dump(components),
-                          dump(plan.hints));
+  auto text =
+      fmt::format("{{\"components\": {},\n \"hints\": {},\n", dump(components), dump(plan.hints));
+  if (plan.hops) {
+    const Json hops{{"with_topology", plan.hops->with_topology},
+                    {"without_topology", plan.hops->without_topology}};
+    text += fmt::format(" \"neighbour_hops\": {},\n", dump(hops));
+  }
+  text += " \"ranks\": [";
   // Growing would hold two copies at once.
   constexpr std::size_t most_around_seat = 64;
   auto size = text.size();

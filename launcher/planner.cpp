@@ -101,6 +101,8 @@ Planner::Planner(const options::Request& request, const os::Origin& origin,
                       : ras::allocate(host_sources(request, policy_), request.settings,
                                       origin.environment,
                                       asks_hosts() ? ras::Resolve::yes : ras::Resolve::no)),
+      fabric_order_(step != nullptr ? std::nullopt
+                                    : rmaps::FabricOrder::apply(request.settings, allocation_)),
       programs_(programs_of(request, origin.environment)) {}
 
 Plan Planner::plan(const RollCall& roll_call) const {
@@ -119,6 +121,12 @@ Plan Planner::plan(const RollCall& roll_call) const {
   Plan plan{std::move(problem), std::move(mapped), std::move(hints),
             os::random_hex(8) + '-' + os::random_hex(8)};
   choose_hfi_units(plan, roll_call);
+  if (fabric_order_) {
+    std::ranges::move(fabric_order_->notes(), std::back_inserter(plan.notes));
+    if (request_.dry_run) {
+      plan.hops = fabric_order_->compare(plan.problem, plan.mapped.placement, request_.settings);
+    }
+  }
   return plan;
 }
 

@@ -5,6 +5,7 @@
 
 #include "launcher/direct/step.hpp"
 #include "launcher/options/request.hpp"
+#include "launcher/rmaps/fabric_order.hpp"
 #include "launcher/rmaps/mapper.hpp"
 #include "launcher/roll_call.hpp"
 #include "runtime/os/this_process.hpp"
@@ -16,7 +17,8 @@ struct Plan {
   rmaps::Mapped mapped;
   Environment hints;
   std::string transport_key;
-  std::vector<std::string> notes;  // for the user
+  std::vector<std::string> notes;            // for the user
+  std::optional<rmaps::NeighbourHops> hops;  // in a dry run that knows the fabric
 };
 
 Programs programs_of(const options::Request& request, const Environment& environment);
@@ -49,6 +51,7 @@ class Planner {
   std::optional<Topology> topology_;
   std::optional<hfi::Units> hfi_units_;  // where they stand for every host's
   ras::Allocation allocation_;
+  std::optional<rmaps::FabricOrder> fabric_order_;
   Programs programs_;
 };
 

@@ -22,7 +22,7 @@ const mca::Parameter<bool> include_switches{
     "fabric_nue_include_switches", true,
     "Keep the routes to switches free of credit loops too. If not, they take any shortest path."};
 const mca::Parameter<std::uint32_t> effort{
-    "fabric_nue_searches", 1000,
+    "fabric_nue_searches", 500,
     "About how many path searches to spend on the hosts. More balance a large fabric better.",
     mca::Range{1, 1'000'000}};
 

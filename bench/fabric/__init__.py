@@ -1,0 +1,1 @@
+"""Yardsticks for bugle-fabric, which share no code with it."""

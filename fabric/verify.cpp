@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "fabric/dependencies.hpp"
 
@@ -36,7 +37,9 @@ class Verifier {
     for (const SwitchId id : fabric.switch_ids()) list_exits(id);
   }
 
-  void check(std::uint32_t index, std::span<const Port> ports) {
+  // It counts for so many destinations with the same routes.
+  void check(std::uint32_t index, std::span<const Port> ports, std::uint32_t copies) {
+    copies_ = copies;
     const Destination& destination = fabric_.destinations()[index];
     follow(ports);
     const auto order = sort_from_the_sources();
@@ -105,7 +108,8 @@ class Verifier {
 
   void note_loop(const Destination& destination) {
     const auto on_loop = std::ranges::find_if(behind_, [](auto count) { return count > 0; });
-    if (verdict_.looping_lids++ > 0) return;
+    verdict_.looping_lids += copies_;
+    if (verdict_.first_loop) return;
     verdict_.first_loop = {static_cast<SwitchId>(on_loop - behind_.begin()), destination.lid};
   }
 
@@ -133,7 +137,7 @@ class Verifier {
       const auto add = [&](Traffic& traffic, std::uint32_t pairs) {
         if (pairs > 0 && !traffic.first_unreachable)
           traffic.first_unreachable = {id, destination.lid};
-        traffic.unreachable_pairs += pairs;
+        traffic.unreachable_pairs += std::uint64_t{pairs} * copies_;
       };
       if (hops_[id] >= 0) continue;
       const bool switch_sends = destination.is_host() || id != destination.at;
@@ -146,7 +150,7 @@ class Verifier {
     std::ranges::fill(flows_, 0);
     for (const SwitchId id : order) {
       if (hops_[id] < 0) continue;
-      const auto own = senders(id, destination);
+      const auto own = senders(id, destination) * copies_;
       const auto flow = flows_[id] + own;
       verdict_.routes_by_hops[hops_[id]] += own;
       verdict_.loads[steps_[id].channel] += flow;
@@ -206,7 +210,8 @@ class Verifier {
   std::map<Lane, Dependencies> dependencies_;
   Verdict verdict_;
 
-  // By switch, for the destination at hand.
+  // For the destination at hand; the vectors are by switch.
+  std::uint32_t copies_ = 1;
   std::vector<Step> steps_;
   std::vector<std::uint32_t> behind_;  // switches that send to it
   std::vector<SwitchId> order_;
@@ -214,6 +219,25 @@ class Verifier {
   std::vector<std::uint32_t> flows_;
   std::vector<std::uint16_t> traffic_;
 };
+
+// Hosts at one switch often have the same routes up to that switch. The first of them gets their
+// count, and the others 0.
+std::vector<std::uint32_t> count_copies(const Fabric& fabric, const Tables& tables,
+                                        const LaneMap& lanes) {
+  std::vector<std::uint32_t> copies(fabric.destinations().size());
+  std::map<std::tuple<SwitchId, Lane, std::string_view, std::string_view>, std::uint32_t> firsts;
+  for (std::uint32_t index = 0; index < copies.size(); ++index) {
+    const Destination& each = fabric.destinations()[index];
+    const auto ports = tables.toward(index);
+    const std::string_view bytes(reinterpret_cast<const char*>(ports.data()), ports.size());
+    const bool is_plain =
+        each.is_host() && ports[each.at] == each.port && !lanes.exceptions.contains(index);
+    const std::tuple routes(each.at, lanes.by_destination[index], bytes.substr(0, each.at),
+                            bytes.substr(each.at + 1));
+    ++copies[is_plain ? firsts.emplace(routes, index).first->second : index];
+  }
+  return copies;
+}
 
 double ratio(std::uint64_t total, std::uint64_t count) {
   return count == 0 ? 0 : static_cast<double>(total) / static_cast<double>(count);
@@ -232,10 +256,10 @@ std::uint64_t Verdict::max_load() const { return loads.empty() ? 0 : std::ranges
 Verdict verify(const Fabric& fabric, const Tables& tables, const LaneMap& lanes,
                const Progress& progress) {
   Verifier verifier(fabric, lanes);
-  const auto count = fabric.destinations().size();
-  for (std::uint32_t index = 0; index < count; ++index) {
-    verifier.check(index, tables.toward(index));
-    progress(index + 1, count);
+  const auto copies = count_copies(fabric, tables, lanes);
+  for (std::uint32_t index = 0; index < copies.size(); ++index) {
+    if (copies[index] > 0) verifier.check(index, tables.toward(index), copies[index]);
+    progress(index + 1, copies.size());
   }
   return std::move(verifier).finish();
 }

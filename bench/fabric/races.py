@@ -1,6 +1,7 @@
 """bugle-fabric against OpenSM, and the targets. OpenSM routes each fabric only once."""
 
 import json
+import resource
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,6 +42,11 @@ PROGRAM = str(BUGLE.with_name("bugle-fabric"))
 Figures = dict[str, float]
 
 
+def childrens_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 @dataclass
 class Heat:
     """One fabric, engine and count of lanes."""
@@ -65,8 +71,10 @@ class Heat:
                  str(self.topology), "--engine", self.engine, "--vls", str(self.lanes),
                  "--connect-roots", "--lfts", f"{scratch}/tables", "--vl-map", f"{scratch}/lanes",
                  "--json"], limit=300)
+            before = childrens_cpu_seconds()
             seconds, report = run.checked(command, lambda output: b'"passed":true' in output)
             return {**json.loads(report), "seconds": seconds,
+                    "cpu": childrens_cpu_seconds() - before,
                     "megabytes": int(Path(scratch, "memory").read_text()) * 1024 / 1e6}
 
     @cached_property
@@ -83,7 +91,7 @@ class Heat:
             # Only loads and hops are read, so its lanes need not be known.
             report = subprocess.run([PROGRAM, "verify", self.topology, "--lfts", subnet.tables,
                                      "--json"], capture_output=True).stdout
-        return {**json.loads(report), "seconds": seconds}
+        return {**json.loads(report), "cpu": seconds}
 
     def quality(self, name: str, figure: str, unit: str, target: float) -> Race:
         return Race(name, unit, lambda: self.ours[figure],
@@ -95,8 +103,8 @@ def against_opensm(name: str, hosts: int, heat: Heat) -> Iterator[Race]:
     timed = hosts >= (NUE_TIMED_HOSTS if is_nue else FTREE_TIMED_HOSTS)
     halved = heat.lanes >= 4 and heat.fabric.startswith(("torus", "dragonfly"))
     prefix = f"fabric/{heat.engine}/{name}/{heat.lanes}"
-    yield Race(f"{prefix}/time", "s", lambda: heat.route()["seconds"],
-               [Contestant("OpenSM", lambda: heat.theirs["seconds"],
+    yield Race(f"{prefix}/time", "CPU s", lambda: heat.route()["cpu"],
+               [Contestant("OpenSM", lambda: heat.theirs["cpu"],
                            (NUE_TIME if is_nue else FTREE_TIME) if timed else None)])
     yield heat.quality(f"{prefix}/load", "max_load", "routes", LOAD_WITH_LANES if halved else 1)
     yield heat.quality(f"{prefix}/hops", "mean_hops", "hops", 1)

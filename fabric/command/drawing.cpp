@@ -40,7 +40,7 @@ std::vector<std::string> positions(const Fabric& fabric) {
     const auto level = levels.of_switch[id];
     attributes[id] =
         fmt::format(", pos=\"{:.2f},{:.2f}!\"", (++placed[level] - 0.5) / in_row[level] * width,
-                    level * std::max(width / 6, 2.0));
+                    level * std::max(width / 5, 4.0));
   }
   return attributes;
 }
@@ -67,7 +67,7 @@ std::string as_dot(const Fabric& fabric, std::span<const std::uint64_t> loads) {
   constexpr std::size_t most_labelled = 200;
   std::string text =
       "graph fabric {\n  layout=neato; outputorder=edgesfirst; size=\"100,100\";\n"
-      "  node [shape=box, style=filled, fillcolor=white];\n  edge [len=3];\n";
+      "  node [shape=box, style=filled, fillcolor=white];\n  edge [len=3, fontsize=9];\n";
   const auto most = loads.empty() ? 0 : std::ranges::max(loads);
   if (!loads.empty()) {
     text += fmt::format(

@@ -149,7 +149,7 @@ def test_verify_prints_the_credit_loop_of_tables_without_their_lanes(local):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_verify_and_the_checker_agree_on_broken_tables(local, seed):
-    route(local, TORUS, "--vls", 2)
+    route(local, TORUS, "--vls", 2, "--mca", "fabric_nue_searches", 1)
     lines, rng = (local.work / "lfts").read_text().splitlines(), random.Random(seed)
     for at in rng.sample([at for at, line in enumerate(lines) if line[:2] == "0x"], 4 << seed):
         lines[at] = f"{lines[at][:6]} {rng.randrange(9)}"

@@ -12,11 +12,13 @@ add_library(sanitizer_options STATIC cmake/sanitizer_options.cpp)
 target_compile_definitions(sanitizer_options PRIVATE REPORTS="${reports}")
 set_target_properties(sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A library gives a member only for a symbol that is missing, and the runtimes have weak ones.
-link_libraries("$<LINK_LIBRARY:WHOLE_ARCHIVE,sanitizer_options>")
+set(take_options -Wl,-u,bugle_sanitizer_options)
+add_link_options(${take_options})
+link_libraries(sanitizer_options)
 
 # The job tests build their own programs against libbugle with this command, a word a line. A shared
 # object finds the sanitizer's runtime in the program that loads it.
 set(command ${CMAKE_CXX_COMPILER} ${sanitize} -gline-tables-only
-  -Wl,--whole-archive,$<TARGET_FILE:sanitizer_options>,--no-whole-archive,-z,undefs)
+  ${take_options} $<TARGET_FILE:sanitizer_options> -Wl,-z,undefs)
 list(JOIN command "\n" command)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/sanitizing-compiler CONTENT "${command}\n")

@@ -6,6 +6,8 @@
 
 extern "C" {
 
+void bugle_sanitizer_options() {}  // by which the linker is asked for this file
+
 // A failed assertion of the C++ library aborts. Tests send SIGABRT to ranks only.
 const char* __asan_default_options() { return COMMON ":handle_abort=1"; }
 

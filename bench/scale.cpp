@@ -64,7 +64,8 @@ bool components(std::uint32_t daemons) {
 
 bool fan_outs(std::uint32_t daemons) {
   print_heading("parameter");
-  const auto vary = [&](const char* routed, const char* parameter, std::vector<int> values) {
+  const auto vary = [&](const char* routed, const char* parameter,
+                        std::initializer_list<int> values) {
     for (const int value : values) {
       print_row(fmt::format("`{}` {}", parameter, value),
                 mpi_job(daemons, {{"routed", routed}, {parameter, std::to_string(value)}}));

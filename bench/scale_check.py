@@ -35,7 +35,7 @@ def cpu_seconds() -> float:
 
 
 def launch(cluster: testbed.Testbed, counter: Path) -> Figures:
-    variables = {**ENVIRONMENT, "LD_PRELOAD": counter}
+    variables = {**ENVIRONMENT, "LD_PRELOAD": str(counter)}
     command = [*cluster.on_head, "env", "-i", *(f"{k}={v}" for k, v in variables.items()),
                str(BUGLE), "--mca", "plm_ssh_agent", str(cluster.agent),
                "-H", f"node[0-{cluster.size}]", "/bin/true"]
@@ -53,7 +53,7 @@ def measure(hosts: int) -> Figures:
         subprocess.run(["gcc", "-shared", "-fPIC", ROOT / "bench/frames.c", "-o", counter],
                        check=True)
         runs = [launch(cluster, counter) for _ in range(ROUNDS)]
-    return Figures(*map(statistics.median, zip(*runs)))
+    return Figures(*(statistics.median(column) for column in zip(*runs)))
 
 
 def model(hosts: int) -> Figures:

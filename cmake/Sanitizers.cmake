@@ -13,7 +13,7 @@ target_compile_definitions(sanitizer_options PRIVATE REPORTS="${reports}")
 set_target_properties(sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A library gives a member only for a symbol that is missing, and the runtimes have weak ones.
 set(take_options -Wl,-u,bugle_sanitizer_options)
-add_link_options(${take_options})
+add_link_options(${take_options} $<$<STREQUAL:${BUGLE_SANITIZE},thread>:LINKER:--wrap=clone>)
 link_libraries(sanitizer_options)
 
 # The job tests build their own programs against libbugle with this command, a word a line. A shared

@@ -1,6 +1,8 @@
 // The sanitizers' settings are linked in, because a login gives a remote daemon none of our
 // variables. Reports go to files, because the daemon's standard error may reach nobody.
 
+#include <sched.h>
+
 // The limit on core files stays the user's, because ranks inherit it.
 #define COMMON "log_path=" REPORTS "/report:log_exe_name=1:disable_coredump=0"
 
@@ -21,4 +23,13 @@ const char* __ubsan_default_options() { return COMMON ":print_stacktrace=1"; }
 const char* __tsan_default_options() {
   return COMMON ":ignore_noninstrumented_modules=1:atexit_sleep_ms=0";
 }
+
+#if __has_feature(thread_sanitizer)
+// TSan takes every clone for a fork, and breaks if the child shares its memory. So under TSan a
+// parent does not learn why an exec failed.
+int __real_clone(int (*run)(void*), void* stack, int flags, void* argument, ...);
+int __wrap_clone(int (*run)(void*), void* stack, int flags, void* argument) {
+  return __real_clone(run, stack, flags & ~CLONE_VM, argument);
+}
+#endif
 }

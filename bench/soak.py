@@ -140,7 +140,7 @@ class Soak:
             procfs.await_exit(pids, deadline - time.monotonic())
         if pids:
             raise Failure(f"orphans: {[procfs.status(pid, 'Name') for pid in pids]}")
-        if files := self.files():
+        if files := [each for path in self.files() for each in (path, *path.rglob("*"))]:
             raise Failure(f"files were left: {' '.join(map(str, files))}")
 
     def sweep(self) -> None:
@@ -151,9 +151,12 @@ class Soak:
 
 
 def role_of(pid: int) -> Optional[str]:
-    name, parent = (procfs.status(pid, key) for key in ("Name", "PPid"))
+    """A process that has just been forked has its parent's name, but not its role."""
+    name, parent, group = (procfs.status(pid, key) for key in ("Name", "PPid", "NSpgid"))
+    if name == procfs.status(int(parent or 0), "Name"):
+        return None
     if name == "bash" or name.startswith("hello."):
-        return "rank" if procfs.status(int(parent or 0), "Name") == "bugle-keeper" else None
+        return "rank" if group == str(pid) else None
     return {"bugle": "launcher", "bugled": "daemon", "bugle-keeper": "keeper", "ssh": "agent",
             "agent": "agent"}.get(name)
 

@@ -13,8 +13,11 @@ target_compile_definitions(sanitizer_options PRIVATE REPORTS="${reports}")
 set_target_properties(sanitizer_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A library gives a member only for a symbol that is missing, and the runtimes have weak ones.
 set(take_options -Wl,-u,bugle_sanitizer_options)
-add_link_options(${take_options} $<$<STREQUAL:${BUGLE_SANITIZE},thread>:LINKER:--wrap=clone>)
+add_link_options(${take_options})
 link_libraries(sanitizer_options)
+if(BUGLE_SANITIZE STREQUAL thread)
+  add_link_options(LINKER:--wrap=clone,--wrap=getaddrinfo_a)
+endif()
 
 # The job tests build their own programs against libbugle with this command, a word a line. A shared
 # object finds the sanitizer's runtime in the program that loads it.

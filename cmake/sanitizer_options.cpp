@@ -1,7 +1,11 @@
 // The sanitizers' settings are linked in, because a login gives a remote daemon none of our
 // variables. Reports go to files, because the daemon's standard error may reach nobody.
 
+#include <netdb.h>
 #include <sched.h>
+
+#include <csignal>
+#include <span>
 
 // The limit on core files stays the user's, because ranks inherit it.
 #define COMMON "log_path=" REPORTS "/report:log_exe_name=1:disable_coredump=0"
@@ -30,6 +34,16 @@ const char* __tsan_default_options() {
 int __real_clone(int (*run)(void*), void* stack, int flags, void* argument, ...);
 int __wrap_clone(int (*run)(void*), void* stack, int flags, void* argument) {
   return __real_clone(run, stack, flags & ~CLONE_VM, argument);
+}
+
+// The C library's own threads are unknown to TSan, and crash in its allocator.
+int __wrap_getaddrinfo_a(int /*mode*/, gaicb** lookups, int count, sigevent* ended) {
+  for (gaicb* lookup : std::span(lookups, count)) {
+    lookup->__return =
+        getaddrinfo(lookup->ar_name, lookup->ar_service, lookup->ar_request, &lookup->ar_result);
+  }
+  ended->sigev_notify_function(ended->sigev_value);
+  return 0;
 }
 #endif
 }

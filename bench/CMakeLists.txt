@@ -1,6 +1,8 @@
 add_executable(hfi-choice hfi_choice.cpp)
 target_link_libraries(hfi-choice PRIVATE bugle::hfi_units)
-add_test(NAME hfi_choice_speed COMMAND hfi-choice)
+if(NOT BUGLE_SANITIZE) # it races the clock
+  add_test(NAME hfi_choice_speed COMMAND hfi-choice)
+endif()
 
 add_executable(scale scale.cpp)
 target_link_libraries(scale PRIVATE bugle::simulation)

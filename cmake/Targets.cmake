@@ -35,7 +35,8 @@ function(bugle_unit_test name)
   bugle_precompiled(${name}_test tests)
   target_compile_definitions(${name}_test PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name}_test)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 120)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1
+    TIMEOUT $<IF:$<BOOL:${BUGLE_SANITIZE}>,600,120>)
 endfunction()
 
 # bugle_ship(FILE PATH) puts a file, with its @VARIABLES@ filled in, at PATH under the prefix. The

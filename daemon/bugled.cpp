@@ -6,6 +6,7 @@
 
 #include "daemon/uplink.hpp"
 #include "runtime/os/processes.hpp"
+#include "runtime/os/shortage.hpp"
 
 namespace bugle {
 namespace {
@@ -16,23 +17,25 @@ class Bugled {
  public:
   Bugled(const os::Origin& origin, const plm::Preamble& preamble, ranks::Tasks tasks)
       : origin_(origin),
-        setup_{preamble.daemon, root_daemon, preamble.key, std::move(tasks)},
+        setup_{{preamble.daemon, root_daemon, preamble.key}, std::move(tasks)},
         signals_(loop_, ending_signals | os::ranks_signals | mask_of({SIGQUIT}),
                  [this](os::Signal signal) { on_signal(signal); }),
         uplink_(loop_, preamble.key, preamble.daemon,
-                {[this](DaemonId starter) { setup_.starter = starter; },
+                {[this] { setup_.node.starter = uplink_.link().peer().value(); },
                  [this](std::string_view frame) { on_frame(frame); },
                  [this](const std::string& fault) { on_closed(fault); }}) {}
 
   [[noreturn]] void run(const std::optional<wire::Summons>& summons) {
     int status = EXIT_SUCCESS;
     try {
-      summons ? uplink_.call(summons->starter) : uplink_.use_standard_streams();
+      summons ? uplink_.call(summons->starter, overlay::Purpose::messages)
+              : uplink_.use_standard_streams();
       loop_.run();
-    } catch (const std::exception& error) {
+    } catch (const std::exception& exception) {
+      const auto error = os::as_error(exception);
       status = status::runtime_failure;
       if (daemon_) {
-        daemon_->give_up(error.what());
+        daemon_->node().tell_launcher(wire::Lost{self(), error.what()});
       } else {
         os::write_all(STDERR_FILENO, fmt::format("bugled: {}\n", error.what()));
       }
@@ -42,8 +45,10 @@ class Bugled {
   }
 
  private:
+  DaemonId self() { return daemon_->node().router().self(); }
+
   void on_frame(std::string_view frame) {
-    if (daemon_) return daemon_->router().on_frame(frame);
+    if (daemon_) return daemon_->node().router().on_frame(frame);
     auto boot = std::get<wire::Boot>(overlay::Router::message_of(frame));
     daemon_.emplace(loop_, origin_, std::move(setup_), std::move(boot), nullptr)
         .start(&uplink_.link());
@@ -56,8 +61,10 @@ class Bugled {
     const auto sender = os::read_process(signal.sender);
     const bool by_scheduler = sender && sender->name == "slurmstepd";
     // The ranks beside the launcher are outside this step, and one daemon is enough to tell them.
-    const bool is_for_them = by_scheduler && daemon_ && daemon_->router().self() == 1;
-    if (is_ending || is_for_them) daemon_->on_signal(signal.number, by_scheduler);
+    const bool is_for_them = by_scheduler && daemon_ && self() == 1;
+    if (is_ending || is_for_them) {
+      daemon_->node().tell_launcher(wire::DaemonSignalled{self(), signal.number, by_scheduler});
+    }
   }
 
   // The end of the link is how a daemon is dismissed, whether its starter chose that or died.

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "daemon/bugled.hpp"
+#include "runtime/os/shortage.hpp"
 
 namespace bugle {
 namespace {
@@ -17,7 +18,7 @@ void find_self_in_slurm_step(plm::Preamble& preamble, Environment& login) {
                                 [&](const auto& host) { return boost::iequals(host, name); });
   if (own == hosts.end())
     throw runtime_failure("SLURMD_NODENAME '{}' is not among the job's hosts", name);
-  preamble.daemon = own - hosts.begin() + 1;
+  preamble.daemon = own - hosts.begin() + preamble.summons->first;
   // The ranks get the allocation's variables from the launcher, and none of this step's.
   std::erase_if(login, [](const auto& entry) {
     const auto& variable = entry.first;
@@ -43,6 +44,6 @@ int main(int argc, char** /*argv*/) try {
   if (preamble->summons) find_self_in_slurm_step(*preamble, origin.environment);
   run_bugled(origin, *preamble, {});
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "bugled: %s\n", error.what());
+  std::fprintf(stderr, "bugled: %s\n", bugle::os::as_error(error).what());
   return bugle::status::runtime_failure;
 }

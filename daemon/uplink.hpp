@@ -1,40 +1,38 @@
 #pragma once
 
-#include <list>
+#include <memory>
 
-#include "daemon/overlay/link.hpp"
+#include "daemon/overlay/switchboard.hpp"
 #include "runtime/wire/messages.hpp"
 
 namespace bugle {
 
-// A daemon's boot link to its starter.
+// A link towards daemon 0: a new daemon's to its starter, or a client's to standing daemons.
 class Uplink {
  public:
   Uplink(os::Loop& loop, const wire::Key& key, DaemonId self, overlay::Link::Events events)
-      : loop_(loop), key_(key), self_(self), events_(std::move(events)), deadline_(loop) {}
+      : loop_(loop),
+        key_(key),
+        self_(self),
+        events_(std::move(events)),
+        switchboard_(loop, key, self),
+        deadline_(loop) {}
 
   // The streams move to private descriptors, so that nothing else can write to them.
   void use_standard_streams();
 
-  // Tries all of daemon 0's addresses at once, and keeps the first that proves itself.
-  void call(const wire::Contact& starter);
+  // If daemon 0 cannot be reached, the link closes with a fault that says where it was sought.
+  void call(const wire::Contact& root, overlay::Purpose purpose);
 
-  overlay::Link& link() { return *chosen_; }
+  overlay::Link& link() { return *link_; }
 
  private:
-  void add(overlay::Link::Ends ends, std::optional<DaemonId> called);
-  void on_ready(overlay::Link& link, DaemonId starter);
-  void on_closed(const overlay::Link& link, const std::string& fault);
-  [[noreturn]] void give_up() const;
-
   os::Loop& loop_;
   wire::Key key_;
   DaemonId self_;
   overlay::Link::Events events_;
-  std::list<std::optional<overlay::Link>> links_;
-  std::size_t calls_left_ = 0;
-  wire::Contact called_;
-  overlay::Link* chosen_ = nullptr;
+  overlay::Switchboard switchboard_;
+  std::unique_ptr<overlay::Link> link_;
   os::Timer deadline_;
 };
 

@@ -33,8 +33,7 @@ int status_of(const wire::RankFailed& failure) {
   return low_bits == 0 && failure.code != 0 ? 1 : low_bits;
 }
 
-std::string describe(const wire::RankFailed& failure, const std::string& host) {
-  const auto who = fmt::format("rank {} on {}", failure.rank, host);
+std::string describe(const wire::RankFailed& failure, const std::string& who) {
   switch (failure.cause) {
     case wire::Cause::exited:
       return fmt::format("{} exited with status {}", who, failure.code);
@@ -56,21 +55,28 @@ std::string describe(const wire::RankFailed& failure, const std::string& host) {
 
 }  // namespace
 
-std::string list_some(const std::vector<std::string>& items) {
-  constexpr std::size_t most = 12;
-  if (items.size() <= most) return fmt::to_string(fmt::join(items, ", "));
-  return fmt::format("{} and {} more", fmt::join(items.begin(), items.begin() + most, ", "),
-                     items.size() - most);
+void Lifecycle::on_launch(const std::set<DaemonId>& daemons_with_ranks, std::uint32_t ranks) {
+  running_.insert(daemons_with_ranks.begin(), daemons_with_ranks.end());
+  ranks_alive_ += ranks;
 }
 
-void Lifecycle::on_launch(std::set<DaemonId> daemons_with_ranks) {
-  running_ = std::move(daemons_with_ranks);
+void Lifecycle::on_spawn(JobId job, std::optional<Rank> awaited_by) {
+  jobs_[job] = {true, awaited_by ? fmt::format("rank {} of its parent", *awaited_by) : "", ""};
+}
+
+std::string Lifecycle::name_rank(JobId job, Rank rank) const {
+  const auto known = jobs_.find(job);
+  const bool is_spawned = known != jobs_.end() && known->second.is_spawned;
+  return fmt::format("rank {}{}", rank, is_spawned ? fmt::format(" of spawned job {}", job) : "");
 }
 
 // An MPI library aborts when it loses a peer, and can do so before that peer's death is reported.
 // So an abort ends the job at once, but takes the blame only if no rank died by itself.
 Actions Lifecycle::on(DaemonId daemon, const wire::RankFailed& failure) {
-  auto message = describe(failure, names_.at(daemon));
+  auto message =
+      describe(failure, name_rank(failure.job, failure.rank) + " on " + names_.at(daemon));
+  if (on_death_ != OnDeath::end_job && wire::is_death(failure.cause) && !ending())
+    return go_on_without(failure, message);
   const bool is_abort = failure.cause == wire::Cause::aborted;
   if (is_abort && !ending()) {
     abort_message_ = std::move(message);
@@ -80,23 +86,34 @@ Actions Lifecycle::on(DaemonId daemon, const wire::RankFailed& failure) {
   return end(status_of(failure), std::move(message), after_failure);
 }
 
+// MPI can make up only for a rank that it has lost, and only if some are left.
+Actions Lifecycle::go_on_without(const wire::RankFailed& failure, const std::string& message) {
+  const bool was_last = --ranks_alive_ == 0;
+  const bool counts = was_last || !failure.is_missed || on_death_ == OnDeath::go_on_and_fail;
+  if (counts && !status_at_end_) status_at_end_ = status_of(failure);
+  if (was_last || !failure.is_missed) return {action::Say{message}};
+  return {action::Say{message + "; the others go on"}, action::Announce{failure.job, failure.rank}};
+}
+
 Actions Lifecycle::on(DaemonId /*daemon*/, const wire::RankJoined& joined) {
-  if (!joined_) joined_ = joined.rank;
-  return end_for_absence();
+  auto& job = jobs_[joined.job];
+  if (job.waiter.empty()) job.waiter = fmt::format("rank {}", joined.rank);
+  return end_for_absence(job);
 }
 
 Actions Lifecycle::on(DaemonId daemon, const wire::RankAbsent& absent) {
-  if (!absent_) absent_ = {absent.rank, daemon};
-  return end_for_absence();
+  auto& job = jobs_[absent.job];
+  if (job.absentee.empty())
+    job.absentee = name_rank(absent.job, absent.rank) + " on " + names_.at(daemon);
+  return end_for_absence(job);
 }
 
-Actions Lifecycle::end_for_absence() {
-  if (!joined_ || !absent_) return {};
-  return end(
-      1,
-      fmt::format("rank {} on {} exited without calling MPI_Init, where rank {} waits for it",
-                  absent_->first, names_.at(absent_->second), *joined_),
-      after_failure);
+Actions Lifecycle::end_for_absence(const WireUp& job) {
+  if (job.waiter.empty() || job.absentee.empty()) return {};
+  return end(status_at_end_.value_or(1),
+             fmt::format("{} exited without calling MPI_Init, where {} waits for it", job.absentee,
+                         job.waiter),
+             after_failure);
 }
 
 Actions Lifecycle::on(DaemonId daemon, const wire::HostFinished& finished) {
@@ -104,7 +121,7 @@ Actions Lifecycle::on(DaemonId daemon, const wire::HostFinished& finished) {
     interrupted_.push_back(
         fmt::format("{} on {}", text::format_ranges(finished.interrupted), names_.at(daemon)));
   }
-  running_.erase(daemon);
+  if (const auto one = running_.find(daemon); one != running_.end()) running_.erase(one);
   return running_.empty() ? finish() : Actions{};
 }
 
@@ -122,6 +139,10 @@ Actions Lifecycle::on(DaemonId /*daemon*/, const wire::Lost& lost) {
     actions.emplace_back(deadline());
   }
   return actions;
+}
+
+Actions Lifecycle::on(DaemonId /*daemon*/, const wire::Stop& /*stop*/) {
+  return end(status::runtime_failure, "the standing daemons are being stopped", after_failure);
 }
 
 Actions Lifecycle::on_signal(int signal, int forwarded) {
@@ -146,9 +167,10 @@ Actions Lifecycle::end_by_signal(int signal, int forwarded, std::string message)
   return is_cut_short ? terminate({SIGCONT, grace_}) : Actions{};
 }
 
-Actions Lifecycle::on_timeout(std::chrono::seconds limit) {
+Actions Lifecycle::on_timeout(std::chrono::seconds limit, std::string findings) {
   if (ending() || finished_) return {};
   timeout_ = limit;
+  findings_ = std::move(findings);
   return end(status::timed_out, "", after_failure);
 }
 
@@ -166,8 +188,8 @@ Actions Lifecycle::on_deadline() {
   for (const auto daemon : running_) silent.push_back(names_.at(daemon));
   auto actions = finish();
   if (!host_lost_ && !actions.empty()) {
-    actions.insert(actions.begin(),
-                   action::Say{"gave up waiting for the ranks to end on " + list_some(silent)});
+    actions.insert(actions.begin(), action::Say{"gave up waiting for the ranks to end on " +
+                                                text::list_some(silent)});
   }
   return actions;
 }
@@ -205,12 +227,14 @@ action::SetDeadline Lifecycle::deadline() const {
 Actions Lifecycle::finish() {
   if (std::exchange(finished_, true)) return {};
   running_.clear();
+  if (!status_) status_ = status_at_end_;
   if (abort_message_)
     return {action::Say{*std::exchange(abort_message_, std::nullopt)}, action::Finish{}};
   if (!timeout_) return {action::Finish{}};
   const auto state = interrupted_.empty() ? "no rank was running"
-                                          : "ranks still running: " + list_some(interrupted_);
-  return {action::Say{fmt::format("the time limit of {} s passed; {}", timeout_->count(), state)},
+                                          : "ranks still running: " + text::list_some(interrupted_);
+  return {action::Say{fmt::format("the time limit of {} s passed; {}{}", timeout_->count(), state,
+                                  findings_)},
           action::Finish{}};
 }
 

@@ -4,15 +4,7 @@
 
 #include "launcher/direct/task.hpp"
 #include "launcher/launch.hpp"
-
-namespace {
-
-int complain(const char* message, int status) {
-  std::fprintf(stderr, "bugle: %s\n", message);
-  return status;
-}
-
-}  // namespace
+#include "runtime/os/shortage.hpp"
 
 int main(int argc, char** argv) try {
   using namespace bugle;
@@ -25,9 +17,9 @@ int main(int argc, char** argv) try {
   }
   if (direct::is_task(request, origin.environment)) direct::run_task(request, origin, timeline);
 
-  launcher::Launch(request, origin, timeline).run({root_daemon, root_daemon, wire::random_key()});
-} catch (const bugle::Error& error) {
-  return complain(error.what(), error.status());
-} catch (const std::exception& error) {
-  return complain(error.what(), bugle::status::runtime_failure);
+  launcher::Launch(request, origin, timeline).run({{.key = wire::random_key()}});
+} catch (const std::exception& exception) {
+  const auto error = bugle::os::as_error(exception);
+  std::fprintf(stderr, "bugle: %s\n", error.what());
+  return error.status();
 }

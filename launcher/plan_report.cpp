@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "daemon/plm/branches.hpp"
 #include "launcher/rmaps/drawing.hpp"
+#include "routed/routing.hpp"
 #include "transport/hfi/own_units.hpp"
 
 namespace bugle::launcher {
@@ -29,6 +31,19 @@ std::vector<std::string> seats_as_json(const Layout& layout) {
 }
 
 }  // namespace
+
+Components components_of(const Plan& plan, const options::Request& request,
+                         const Environment& environment, const RollCall& roll_call) {
+  Components components{{"ras", plan.problem.allocation->component},
+                        {"rmaps", plan.mapped.component},
+                        {"plm", "none"},
+                        {"routed", "direct"}};
+  if (!request.dvm_file.empty()) return components;
+  const auto daemons = static_cast<std::uint32_t>(roll_call.members().size());
+  if (daemons > 1) components["plm"] = plm::choose(request.settings, environment).name;
+  components["routed"] = routed::Routing(request.settings, {0, daemons, {}}).component();
+  return components;
+}
 
 std::string plan_as_text(const Plan& plan, const Components& components) {
   auto text = rmaps::draw(plan.problem, plan.mapped.placement) + "\ncomponents:\n";

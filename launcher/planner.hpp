@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -15,38 +16,52 @@ namespace bugle::launcher {
 struct Plan {
   rmaps::Problem problem;
   rmaps::Mapped mapped;
-  Environment hints;
+  std::vector<DaemonId> daemons;  // by host
   std::string transport_key;
-  std::vector<std::string> notes;            // for the user
-  std::optional<rmaps::NeighbourHops> hops;  // in a dry run that knows the fabric
+  Environment hints = {};
+  std::vector<std::string> notes = {};            // for the user
+  std::optional<rmaps::NeighbourHops> hops = {};  // in a dry run that knows the fabric
 };
+
+// Of each program, where a daemon was asked after its Hello.
+using Libraries = std::map<DaemonId, std::vector<LibraryFiles>>;
 
 Programs programs_of(const options::Request& request, const Environment& environment);
 
-// From a request to a job, in two steps: what can be checked before any daemon starts, and what
-// needs their reports.
+// From a request to a job, in steps: what can be checked before any daemon starts, what needs the
+// hosts' topologies, and what needs their libraries.
 class Planner {
  public:
-  // With a `step`, the scheduler has placed the ranks already.
-  Planner(const options::Request& request, const os::Origin& origin, const direct::Step* step);
+  struct Ground {
+    const direct::Step* step = nullptr;  // in which the scheduler has placed the ranks already
+    const RollCall* pool = nullptr;      // whose hosts are the only ones to choose from
+  };
 
+  Planner(const options::Request& request, const os::Origin& origin, Ground ground);
+
+  const options::Request& request() const { return request_; }
   const ras::Allocation& allocation() const { return allocation_; }
   const Programs& programs() const { return programs_; }
 
   // A dry run on a stored topology leaves the other hosts alone.
   bool asks_hosts() const { return !request_.dry_run || !topology_; }
 
-  Plan plan(const RollCall& roll_call) const;
-  Job job_for(Plan plan, const RollCall& roll_call) const;
+  // By host. Nothing where it has none yet.
+  std::vector<std::optional<DaemonId>> daemons(const RollCall& roll_call) const;
+
+  Plan place(const RollCall& roll_call) const;
+  void equip(Plan& plan, const RollCall& roll_call, const Libraries& libraries) const;
+  Job job_for(Plan plan, JobId id, const RollCall& roll_call) const;
 
  private:
-  Environment choose_hints(const Placement& placement, const RollCall& roll_call) const;
-  const hfi::Units& hfi_units_of(HostIndex host, const RollCall& roll_call) const;
-  void choose_hfi_units(Plan& plan, const RollCall& roll_call) const;
+  struct Surveys;
+
+  Environment choose_hints(const Placement& placement, const Surveys& surveys) const;
+  void choose_hfi_units(Plan& plan, const Surveys& surveys) const;
 
   const options::Request& request_;
   const os::Origin& origin_;
-  const direct::Step* step_;
+  Ground ground_;
   rmaps::Policy policy_;
   std::optional<Topology> topology_;
   std::optional<hfi::Units> hfi_units_;  // where they stand for every host's

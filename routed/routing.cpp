@@ -16,6 +16,7 @@ Routing::Routing(const mca::Settings& settings, Membership membership)
 
 DaemonId Routing::next_hop(DaemonId from, DaemonId to) const {
   if (to == root_daemon) return parent(from);
+  if (is_late(from) || (is_late(to) && from != root_daemon)) return parent(from);
   // The tree's links are open anyway, and one path between two daemons keeps messages in order.
   if (parent(to) == from || parent(from) == to) return to;
   // What is left of a route is a route, so leaving out its dead daemons cannot make a loop.
@@ -25,6 +26,7 @@ DaemonId Routing::next_hop(DaemonId from, DaemonId to) const {
 }
 
 DaemonId Routing::parent(DaemonId daemon) const {
+  if (is_late(daemon)) return root_daemon;
   while (daemon != root_daemon) {
     daemon = shape_->parent(daemon);
     if (!is_dead(daemon)) break;
@@ -34,6 +36,10 @@ DaemonId Routing::parent(DaemonId daemon) const {
 
 std::vector<DaemonId> Routing::children(DaemonId daemon) const {
   std::vector<DaemonId> living;
+  if (is_late(daemon)) return living;
+  for (DaemonId late = 0; daemon == root_daemon && late < membership_.late; ++late) {
+    if (!is_dead(membership_.count + late)) living.push_back(membership_.count + late);
+  }
   for (const DaemonId child : shape_->children(daemon)) {
     if (is_dead(child)) {
       const auto orphans = children(child);

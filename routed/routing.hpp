@@ -15,6 +15,7 @@ struct Membership {
   std::uint32_t epoch = 0;
   std::uint32_t count = 1;
   std::set<DaemonId> dead;  // never the root
+  std::uint32_t late = 0;  // after the `count` that the shape is made for; only the root keeps this
 };
 
 class Shape;
@@ -28,6 +29,10 @@ class Routing {
   const std::string& component() const { return component_; }
   const Membership& membership() const { return membership_; }
 
+  // Daemons that come late are leaves of the root, so that no route that is in use changes.
+  void admit(std::uint32_t daemons) { membership_.late += daemons; }
+  void bury(DaemonId daemon) { membership_.dead.insert(daemon); }
+
   // `from` and `to` differ. Towards the root this is always parent(from). A parent and its child
   // are one hop apart. The answer is a living daemon, or `to` itself.
   DaemonId next_hop(DaemonId from, DaemonId to) const;
@@ -38,6 +43,7 @@ class Routing {
   std::vector<DaemonId> children(DaemonId daemon) const;
 
  private:
+  bool is_late(DaemonId daemon) const { return daemon >= membership_.count; }
   bool is_dead(DaemonId daemon) const { return membership_.dead.contains(daemon); }
 
   Membership membership_;

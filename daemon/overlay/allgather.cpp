@@ -12,6 +12,10 @@ void Allgather::contribute(const std::string& name, const Participants& particip
   add(name, participants, bytes);
 }
 
+void Allgather::forget(std::string_view prefix) {
+  std::erase_if(rounds_, [&](const auto& round) { return round.first.starts_with(prefix); });
+}
+
 void Allgather::on_gather(DaemonId child, const wire::Gather& gather) {
   rounds_[gather.name].children.push_back(child);
   add(gather.name, gather.participants, gather.bytes);

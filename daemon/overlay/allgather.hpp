@@ -23,6 +23,9 @@ class Allgather {
   void contribute(const std::string& name, const Participants& participants,
                   const std::string& bytes, Done done);
 
+  // Gives up the rounds whose names start so.
+  void forget(std::string_view prefix);
+
   void on_gather(DaemonId child, const wire::Gather& gather);
   void on_gathered(wire::Gathered gathered);
 

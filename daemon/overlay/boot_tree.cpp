@@ -17,6 +17,7 @@ BootTree::BootTree(DaemonId self, DaemonId starter, std::uint32_t descendants,
 }
 
 DaemonId BootTree::next_hop(DaemonId to) const {
+  if (const auto detour = detours_.find(to); detour != detours_.end()) return detour->second;
   if (to <= self_ || to > self_ + descendants_) return starter_;
   const auto after = std::partition_point(branches_.begin(), branches_.end(),
                                           [&](const auto& branch) { return branch.first <= to; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "runtime/wire/messages.hpp"
@@ -22,11 +23,15 @@ class BootTree {
 
   DaemonId next_hop(DaemonId to) const;
 
+  // For a daemon that daemon 0 starts out of turn.
+  void reroute(DaemonId to, DaemonId via) { detours_[to] = via; }
+
  private:
   DaemonId self_;
   DaemonId starter_;
   std::uint32_t descendants_;
   std::vector<wire::DaemonRange> branches_;
+  std::map<DaemonId, DaemonId> detours_;
 };
 
 }  // namespace bugle::overlay

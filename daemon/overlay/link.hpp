@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,14 +12,20 @@
 
 namespace bugle::overlay {
 
+// Why a link was opened. Its caller says so in the frame that proves its key.
+enum class Purpose : char { messages = 'm', pulse = 'p', client = 'c' };
+
 // A secure stream to another daemon, over a socket or a pair of pipes.
 class Link {
  public:
-  // The events may close the link, but not destroy it.
+  using OnFrame = std::function<void(std::string_view frame)>;
+  using OnClosed = std::function<void(const std::string& fault)>;  // empty at a plain end
+
+  // The events may close the link or discard it, but not destroy it.
   struct Events {
-    std::function<void(DaemonId peer)> ready;
-    std::function<void(std::string_view frame)> frame;
-    std::function<void(const std::string& fault)> closed;  // empty at a plain end of stream
+    os::Task ready;
+    OnFrame frame;
+    OnClosed closed;
   };
 
   struct Ends {
@@ -26,26 +33,45 @@ class Link {
     os::Descriptor output;  // none for a socket
   };
 
+  struct Call {
+    DaemonId peer;
+    Purpose purpose = Purpose::messages;
+  };
+
   // A caller knows whom to expect, and proves itself last: of several calls to one daemon, only
   // the one that it keeps ever becomes ready at the other end.
-  Link(os::Loop& loop, Ends ends, wire::SecureStream stream, std::optional<DaemonId> called,
+  Link(os::Loop& loop, Ends ends, wire::SecureStream stream, std::optional<Call> call,
        Events events);
 
-  bool ready() const { return ready_; }
+  // For a new owner of a link that is ready.
+  void hand_over(OnFrame frame, OnClosed closed);
+
+  // Who the other end claims to be, which is proved once the link is ready.
+  std::optional<DaemonId> peer() const { return stream_.peer(); }
+  Purpose purpose() const { return purpose_; }
+  bool is_open() const { return static_cast<bool>(input_); }
+  bool is_socket() const { return !output_; }
+  int fd() const { return input_.fd(); }
+
   void send(std::string_view head, std::string_view body);
   void close();
+
+  // Closes it now, and destroys it once any event of its own has returned.
+  static void discard(std::unique_ptr<Link> link);
 
  private:
   void read();
   void take_frames();
-  void become_ready();
+  void become_ready(std::string_view proof);
   void fail(const std::string& fault);
 
+  os::Loop& loop_;
   os::Watch input_;
   os::Watch output_;
   os::Outbox outbox_;
   wire::SecureStream stream_;
-  std::optional<DaemonId> called_;
+  std::optional<Call> call_;
+  Purpose purpose_;
   Events events_;
   bool proved_ = false;
   bool ready_ = false;

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <map>
-#include <optional>
+#include <memory>
 #include <set>
 
-#include "daemon/overlay/link.hpp"
 #include "daemon/overlay/router.hpp"
-#include "daemon/overlay/tcp.hpp"
-#include "runtime/mca/settings.hpp"
+#include "daemon/overlay/switchboard.hpp"
 
 namespace bugle::overlay {
 
@@ -18,23 +15,17 @@ class Mesh : public Network {
  public:
   using Broken = std::function<void(DaemonId neighbour)>;
 
-  Mesh(os::Loop& loop, const wire::Key& key, const mca::Settings& settings, Router& router,
+  // An idle link breaks if the host at its other end does not answer for `idle_limit`.
+  Mesh(os::Loop& loop, Switchboard& switchboard, Router& router, std::chrono::seconds idle_limit,
        Broken on_broken);
 
-  // Only a job on several hosts opens a port.
-  void listen(Port port);
-  wire::Contact contact() const { return listener_ ? listener_->contact() : wire::Contact{}; }
-
   void add_boot_link(DaemonId neighbour, Link& link) { boot_links_[neighbour] = &link; }
-  // For daemons that have no stream from their starter: the first call of each is its boot link.
-  struct BootCalls {
-    std::function<void(DaemonId, Link&)> ready;
-    std::function<void(DaemonId)> closed;
-  };
-  void expect_boot_calls(BootCalls events) { boot_calls_ = std::move(events); }
-  void hang_up();
-
+  void add_link(std::unique_ptr<Link> link);
   void learn(DaemonId daemon, const wire::Contact& contact);
+
+  // Whatever is sent to it from now on is dropped.
+  void hang_up(DaemonId neighbour);
+  void hang_up();
 
   void dial(DaemonId neighbour) override;
   bool linked(DaemonId neighbour) const override;
@@ -43,32 +34,15 @@ class Mesh : public Network {
                              std::string_view body) override;
 
  private:
-  struct Connection {
-    std::optional<DaemonId> peer;  // the one called, or the caller once it is proved
-    std::optional<Link> link;
-  };
-  using Connections = std::list<Connection>;
-
-  void answer(os::Descriptor socket);
-  void open(os::Descriptor socket, std::optional<DaemonId> called);
-  void on_ready(Connections::iterator connection, DaemonId peer);
-  void on_closed(Connections::iterator connection);
-  void discard(Connections::iterator connection);
-
   os::Loop& loop_;
-  wire::Key key_;
-  std::chrono::seconds silence_timeout_;
+  Switchboard& switchboard_;
   Router& router_;
+  std::chrono::seconds idle_limit_;
   Broken on_broken_;
-  BootCalls boot_calls_;
-  std::optional<Listener> listener_;
   std::map<DaemonId, wire::Contact> contacts_;
   std::set<DaemonId> awaiting_contact_;
   std::map<DaemonId, os::Timer> patience_;
-  Connections opening_;
-  Connections open_;
-  Connections discarded_;
-  std::map<DaemonId, Link*> tcp_links_;
+  std::multimap<DaemonId, std::unique_ptr<Link>> tcp_links_;  // two, if both ends called at once
   std::map<DaemonId, Link*> boot_links_;
 };
 

@@ -46,7 +46,8 @@ void Router::send(DaemonId destination, wire::Message message) {
 }
 
 void Router::broadcast(wire::Message message) {
-  const auto body = routing_.membership().count > 1 ? body_of(message) : nullptr;
+  const auto& daemons = routing_.membership();
+  const auto body = daemons.count + daemons.late > 1 ? body_of(message) : nullptr;
   deliver_(self(), std::move(message));
   forward(self(), everyone, body);
 }

@@ -38,7 +38,9 @@ class Router {
 
   DaemonId self() const { return boot_tree_.self(); }
   const routed::Routing& routing() const { return routing_; }
+  routed::Routing& routing() { return routing_; }
   const BootTree& boot_tree() const { return boot_tree_; }
+  BootTree& boot_tree() { return boot_tree_; }
 
   // A job's wire::Routine is handed back as wire::Reports, for this daemon's Merger to send.
   void send(DaemonId destination, wire::Message message);

@@ -1,61 +1,61 @@
 #include "daemon/overlay/tcp.hpp"
 
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <netinet/tcp.h>
 
 #include <algorithm>
 #include <boost/asio/ip/tcp.hpp>
+#include <limits>
+
+#include "runtime/os/network.hpp"
 
 namespace bugle::overlay {
 namespace {
 
 using Endpoint = boost::asio::ip::tcp::endpoint;
 
-void set_option(const os::Descriptor& socket, int level, int name, int value) {
-  ::setsockopt(socket.get(), level, name, &value, sizeof value);
+void set_option(int socket, int level, int name, std::int64_t wanted) {
+  const auto value = static_cast<int>(wanted);
+  ::setsockopt(socket, level, name, &value, sizeof value);
+}
+
+void probe_every(int socket, std::chrono::seconds interval) {
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, interval.count());
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, interval.count());
 }
 
 os::Descriptor open_socket(const Endpoint& endpoint) {
   os::Descriptor socket(
       ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (socket) set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  if (socket) set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   return socket;
 }
 
 }  // namespace
 
 std::vector<std::string> own_addresses() {
-  ifaddrs* list = nullptr;
-  if (::getifaddrs(&list) != 0) throw os::system_failure("list this host's addresses");
   std::vector<std::string> addresses;
-  for (const auto* entry = list; entry != nullptr; entry = entry->ifa_next) {
-    if (entry->ifa_addr == nullptr || (entry->ifa_flags & IFF_UP) == 0) continue;
-    const auto family = entry->ifa_addr->sa_family;
-    if (family != AF_INET && family != AF_INET6) continue;
-    Endpoint endpoint;
-    std::memcpy(endpoint.data(), entry->ifa_addr,
-                family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
-    const auto address = endpoint.address();
-    if (address.is_loopback() || (address.is_v6() && address.to_v6().is_link_local())) continue;
-    addresses.push_back(address.to_string());
+  for (auto& interface : os::interfaces()) {
+    if (interface.is_routable) addresses.push_back(std::move(interface.address));
   }
-  ::freeifaddrs(list);
   return addresses;
 }
 
-Port open_port() {
-  for (const auto protocol : {boost::asio::ip::tcp::v6(), boost::asio::ip::tcp::v4()}) {
-    Endpoint endpoint(protocol, 0);
+Port open_port(Reach reach) {
+  namespace ip = boost::asio::ip;
+  const bool is_open = reach == Reach::network;
+  for (auto endpoint : is_open ? std::vector<Endpoint>{{ip::tcp::v6(), 0}, {ip::tcp::v4(), 0}}
+                               : std::vector<Endpoint>{{ip::address_v4::loopback(), 0}}) {
     auto socket = open_socket(endpoint);
-    set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
     auto size = static_cast<socklen_t>(endpoint.size());
     if (::bind(socket.get(), endpoint.data(), size) != 0 ||
         ::listen(socket.get(), SOMAXCONN) != 0) {
       continue;
     }
     ::getsockname(socket.get(), endpoint.data(), &size);
-    return {std::move(socket), {own_addresses(), endpoint.port()}};
+    return {std::move(socket),
+            {is_open ? own_addresses() : std::vector<std::string>{}, endpoint.port()}};
   }
   throw os::system_failure("listen for other daemons");
 }
@@ -86,13 +86,22 @@ os::Descriptor connect_to(const std::string& address, std::uint16_t port) {
   return socket;
 }
 
-void watch_for_silence(const os::Descriptor& socket, std::chrono::seconds timeout) {
-  constexpr int probes = 5;
-  const auto interval = static_cast<int>(std::max<std::int64_t>(timeout.count() / (probes + 1), 1));
-  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, interval);
-  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, interval);
+void break_if_unanswered(int socket, std::chrono::seconds limit) {
+  constexpr int probes = 20;
+  probe_every(socket, limit / probes + std::chrono::seconds(1));
   set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, probes);
+}
+
+void probe_forever(int socket, std::chrono::seconds interval) {
+  probe_every(socket, interval);
+  set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, std::numeric_limits<int>::max());
+}
+
+std::chrono::milliseconds time_since_answer(int socket) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return std::chrono::milliseconds(info.tcpi_last_ack_recv);
 }
 
 }  // namespace bugle::overlay

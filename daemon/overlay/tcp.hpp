@@ -9,13 +9,15 @@
 
 namespace bugle::overlay {
 
-// One port on all of this host's addresses, IPv4 and IPv6.
+// One port on all of this host's addresses, IPv4 and IPv6, or on loopback alone.
 struct Port {
   os::Descriptor socket;
   wire::Contact contact;
 };
 
-Port open_port();
+enum class Reach : std::uint8_t { this_host, network };
+
+Port open_port(Reach reach = Reach::network);
 
 // Those that another host might reach.
 std::vector<std::string> own_addresses();
@@ -38,7 +40,9 @@ class Listener {
 // Begins to connect. Reading tells how it went, and writes wait until then. None if it cannot.
 os::Descriptor connect_to(const std::string& address, std::uint16_t port);
 
-// The peer's kernel answers the probes, so a daemon that is only stopped does not count as lost.
-void watch_for_silence(const os::Descriptor& socket, std::chrono::seconds timeout);
+// The peer's kernel answers these probes of an idle socket, whether or not its process runs.
+void break_if_unanswered(int socket, std::chrono::seconds limit);
+void probe_forever(int socket, std::chrono::seconds interval);
+std::chrono::milliseconds time_since_answer(int socket);
 
 }  // namespace bugle::overlay

@@ -107,6 +107,10 @@ void Agent::interrupt() const {
   ::kill(pid_, ignores_signals_ ? SIGKILL : SIGTERM);
 }
 
+void Agent::hang_up() const {
+  if (pid_ != 0) ::kill(pid_, SIGKILL);
+}
+
 void Agent::await_exit(std::chrono::steady_clock::time_point deadline) {
   while (pid_ != 0 && ::waitpid(pid_, nullptr, WNOHANG) == 0) {
     const auto left =

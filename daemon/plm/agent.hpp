@@ -32,6 +32,9 @@ class Agent {
   // For an agent that has brought no daemon.
   void interrupt() const;
 
+  // For one whose daemon cleans up by itself, out of reach.
+  void hang_up() const;
+
   // For a few seconds at most; then it is killed.
   void await_exit(std::chrono::steady_clock::time_point deadline);
 

@@ -5,6 +5,7 @@
 
 #include "daemon/plm/preamble.hpp"
 #include "runtime/mca/parameter.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::plm {
 namespace {
@@ -20,6 +21,8 @@ const mca::Parameter<std::uint32_t> timeout{"plm_launch_timeout", 60,
 
 constexpr std::size_t max_banner_bytes = 1 << 20;
 constexpr std::chrono::seconds exit_patience{5};
+
+constexpr std::chrono::seconds relays_login_patience{5};
 
 // When a link closes, the agent's words or exit, which say why, are usually just behind.
 constexpr std::chrono::milliseconds wait_for_reason{500};
@@ -38,30 +41,44 @@ std::chrono::seconds launch_timeout(const mca::Settings& settings) {
   return std::chrono::seconds(timeout(settings));
 }
 
-void Branches::start(const Starter* starter, const std::filesystem::path& folder) {
-  const auto limit = launch_timeout(services_.boot.settings);
-  for (const auto daemons : services_.router.boot_tree().branches()) {
+void Branches::start(const Starter* starter, const std::vector<wire::DaemonRange>& branches,
+                     const std::filesystem::path& folder) {
+  const bool has_streams = starter != nullptr && !starter->starts_all_at_once();
+  for (const auto daemons : branches) {
     auto& branch = branches_.try_emplace(daemons.first, services_.loop).first->second;
     branch.daemons = daemons;
-    branch.deadline.start(limit, [this, &branch, limit] {
-      lose(branch, fmt::format("its daemon did not report within {} s ({})", limit.count(),
-                               timeout.name()));
-    });
+    set_deadline(branch);
+    if (has_streams)
+      link_through(branch, add_agent(*starter, hosts_of({daemons.first, 1}), folder));
   }
-  if (branches_.empty()) return;
+  if (starter == nullptr || has_streams || branches.empty()) return;
+  const wire::DaemonRange all{branches.front().first, static_cast<std::uint32_t>(branches.size())};
+  summon(add_agent(*starter, hosts_of(all), folder), all);
+}
 
-  const std::span hosts = services_.boot.hosts;
-  if (starter != nullptr && !starter->starts_all_at_once()) {
-    for (auto& [daemon, branch] : branches_) {
-      link_through(branch,
-                   add_agent(*starter, hosts.subspan(daemon - services_.router.self(), 1), folder));
-    }
-    return;
+std::span<const Host> Branches::hosts_of(wire::DaemonRange daemons) const {
+  return std::span(services_.boot.hosts)
+      .subspan(daemons.first - services_.router.self(), daemons.count);
+}
+
+// Where hosts cannot reach each other, a login may well hang. Daemon 0 gets its turn soon.
+void Branches::set_deadline(Branch& branch) {
+  auto limit = launch_timeout(services_.boot.settings);
+  if (!is_root() && !branch.is_linked) limit = std::min(limit, relays_login_patience);
+  branch.deadline.start_on_own_time(limit, [this, &branch, limit] { on_deadline(branch, limit); });
+}
+
+// The first loss ends a launch, so it speaks for the others that are as late.
+void Branches::on_deadline(Branch& branch, std::chrono::seconds limit) {
+  std::vector<std::string> others;
+  for (auto& [daemon, other] : branches_) {
+    if (&other == &branch || other.has_reported || other.is_settled) continue;
+    const auto& name = hosts_of(other.daemons).front().name;
+    others.push_back(other.stream ? other.agent->explain(name) : name);
   }
-  services_.mesh.expect_boot_calls(
-      {[this](DaemonId daemon, overlay::Link& link) { on_linked(branches_.at(daemon), link); },
-       [this](DaemonId daemon) { on_closed(branches_.at(daemon), ""); }});
-  if (starter != nullptr) summon(add_agent(*starter, hosts.subspan(1), folder));
+  lose(branch,
+       fmt::format("its daemon did not report within {} s ({})", limit.count(), timeout.name()),
+       others.empty() ? "" : "; nor did those on " + text::list_some(others));
 }
 
 Agent& Branches::add_agent(const Starter& starter, std::span<const Host> hosts,
@@ -86,41 +103,59 @@ void Branches::link_through(Branch& branch, Agent& agent) {
   branch.stream.emplace(
       services_.loop, std::move(streams),
       wire::SecureStream(services_.key, services_.router.self(), max_banner_bytes),
-      branch.daemons.first,
+      overlay::Link::Call{branch.daemons.first},
       overlay::Link::Events{
-          [this, &branch](DaemonId) { on_linked(branch, *branch.stream); },
+          [this, &branch] { on_linked(branch, *branch.stream); },
           [this](std::string_view frame) { services_.router.on_frame(frame); },
           [this, &branch](const std::string& fault) { on_closed(branch, fault); }});
 }
 
-void Branches::summon(Agent& agent) {
-  wire::Summons summons{services_.mesh.contact(), {}};
-  for (auto& [daemon, branch] : branches_) {
-    branch.agent = &agent;
-    summons.hosts.push_back(services_.boot.hosts.at(daemon).name);
+void Branches::summon(Agent& agent, wire::DaemonRange daemons) {
+  wire::Summons summons{services_.switchboard.contact(), {}, daemons.first};
+  for (const auto& host : hosts_of(daemons)) {
+    branches_.at(daemons.first + summons.hosts.size()).agent = &agent;
+    summons.hosts.push_back(host.name);
   }
   auto streams = agent.take_streams();
-  unread_output_ = std::move(streams.input);
-  summons_pipe_ = os::Watch(services_.loop, std::move(streams.output));
-  summons_.send(encode({services_.key, root_daemon, std::move(summons)}));
+  auto& summoning = summonings_.emplace_back();
+  summoning.unread_output = std::move(streams.input);
+  summoning.pipe = os::Watch(services_.loop, std::move(streams.output));
+  summoning.outbox.send(encode({services_.key, root_daemon, std::move(summons)}));
+}
+
+void Branches::on_call(overlay::Link& link) {
+  const auto found = branches_.find(link.peer().value());
+  if (found == branches_.end() || found->second.stream || found->second.is_linked) return;
+  found->second.is_settled ? link.close() : on_linked(found->second, link);
+}
+
+bool Branches::on_call_ended(DaemonId daemon) {
+  const auto found = branches_.find(daemon);
+  if (found == branches_.end() || found->second.stream) return false;
+  on_closed(found->second, "");
+  return true;
 }
 
 void Branches::on_linked(Branch& branch, overlay::Link& link) {
   const auto& boot = services_.boot;
-  const auto [daemon, count] = branch.daemons;
-  const auto first = boot.hosts.begin() + (daemon - services_.router.self());
+  const auto hosts = hosts_of(branch.daemons);
   branch.is_linked = true;
-  services_.mesh.add_boot_link(daemon, link);
-  services_.router.tell_on_boot_link(daemon, wire::Boot{boot.daemon_count,
-                                                        {first, first + count},
-                                                        services_.mesh.contact(),
-                                                        boot.settings,
-                                                        boot.programs});
+  if (!is_root()) set_deadline(branch);
+  services_.mesh.add_boot_link(branch.daemons.first, link);
+  services_.router.tell_on_boot_link(branch.daemons.first,
+                                     wire::Boot{boot.daemon_count,
+                                                {hosts.begin(), hosts.end()},
+                                                services_.switchboard.contact(),
+                                                boot.settings,
+                                                boot.programs,
+                                                boot.is_standing});
 }
 
 void Branches::on_hello(DaemonId daemon) {
   const auto branch = branches_.find(daemon);
-  if (branch != branches_.end() && !branch->second.is_closed) branch->second.deadline.cancel();
+  if (branch == branches_.end() || branch->second.is_closed) return;
+  branch->second.has_reported = true;
+  branch->second.deadline.cancel();
 }
 
 void Branches::on_closed(Branch& branch, const std::string& fault) {
@@ -142,14 +177,36 @@ void Branches::on_child_exit(pid_t pid, int wait_status) {
   }
 }
 
-void Branches::lose(Branch& branch, const std::string& what) {
+void Branches::lose(Branch& branch, const std::string& what, const std::string& postscript) {
   branch.deadline.cancel();
   if (std::exchange(branch.is_settled, true)) return;
+  if (!is_root() && !branch.is_linked) {
+    drop(branch.daemons.first);
+    return services_.report(wire::Unstarted{branch.daemons});
+  }
   auto reason = !what.empty()      ? what
                 : branch.is_linked ? "its daemon ended"
                                    : "cannot start a daemon";
   if (branch.agent != nullptr) reason = branch.agent->explain(reason);
-  services_.report(wire::Lost{branch.daemons.first, std::move(reason)});
+  services_.report(wire::Lost{branch.daemons.first, reason + postscript});
+}
+
+void Branches::abandon(DaemonId daemon, const std::string& why) {
+  auto& branch = branches_.at(daemon);
+  lose(branch, why);
+  drop(daemon);
+  if (branch.stream) branch.agent->hang_up();
+}
+
+void Branches::drop(DaemonId daemon) {
+  const auto found = branches_.find(daemon);
+  if (found == branches_.end()) return;
+  auto& branch = found->second;
+  branch.is_settled = true;
+  branch.deadline.cancel();
+  if (!branch.stream) return;
+  branch.stream->close();
+  if (!branch.is_linked) branch.agent->interrupt();
 }
 
 // A daemon cleans up and exits when its link closes. An agent with no daemon yet is killed.
@@ -161,8 +218,7 @@ void Branches::dismiss() {
     if (branch.stream) branch.stream->close();
     if (branch.is_linked) serving.insert(branch.agent);
   }
-  summons_pipe_.close();
-  services_.mesh.hang_up();
+  summonings_.clear();
   for (const auto& agent : agents_) {
     if (!serving.contains(&agent)) agent.interrupt();
   }

@@ -28,17 +28,28 @@ class Branches {
     const os::Origin& origin;
     overlay::Router& router;
     overlay::Mesh& mesh;
+    const overlay::Switchboard& switchboard;
     const wire::Boot& boot;  // this daemon's own
     const wire::Key& key;
-    std::function<void(wire::Message)> report;  // a Lost, or a Note
+    std::function<void(wire::Message)> report;  // a Lost, an Unstarted or a Note
   };
 
   explicit Branches(Services services) : services_(std::move(services)) {}
 
-  void start(const Starter* starter, const std::filesystem::path& folder);
+  // With no starter they are running already, and will call in.
+  void start(const Starter* starter, const std::vector<wire::DaemonRange>& branches,
+             const std::filesystem::path& folder);
+
+  // For daemons that have no stream from here, the first call of each is its boot link.
+  void on_call(overlay::Link& link);
+  bool on_call_ended(DaemonId daemon);  // whether it was one of those
 
   void on_hello(DaemonId daemon);
   void on_child_exit(pid_t pid, int wait_status);
+
+  // Its host is out of reach, so its agent would never end.
+  void abandon(DaemonId daemon, const std::string& why);
+  void drop(DaemonId daemon);
 
   // Tells the daemons to clean up and exit; then waits until they have, for a few seconds at most.
   void dismiss();
@@ -52,25 +63,34 @@ class Branches {
     Agent* agent = nullptr;
     std::optional<overlay::Link> stream;  // through an agent of its own
     bool is_linked = false;
+    bool has_reported = false;
     bool is_closed = false;
     bool is_settled = false;  // reported lost, or dismissed
     os::Timer deadline;
   };
 
+  struct Summoning {
+    os::Watch pipe;
+    os::Outbox outbox{pipe};
+    os::Descriptor unread_output;
+  };
+
+  bool is_root() const { return services_.router.self() == root_daemon; }
+  std::span<const Host> hosts_of(wire::DaemonRange daemons) const;
+  void set_deadline(Branch& branch);
+  void on_deadline(Branch& branch, std::chrono::seconds limit);
   Agent& add_agent(const Starter& starter, std::span<const Host> hosts,
                    const std::filesystem::path& folder);
   void link_through(Branch& branch, Agent& agent);
-  void summon(Agent& agent);
+  void summon(Agent& agent, wire::DaemonRange daemons);
   void on_linked(Branch& branch, overlay::Link& link);
   void on_closed(Branch& branch, const std::string& fault);
-  void lose(Branch& branch, const std::string& what);
+  void lose(Branch& branch, const std::string& what, const std::string& postscript = "");
 
   Services services_;
   std::list<Agent> agents_;
   std::map<DaemonId, Branch> branches_;
-  os::Watch summons_pipe_;
-  os::Outbox summons_{summons_pipe_};
-  os::Descriptor unread_output_;
+  std::list<Summoning> summonings_;
   bool told_news_ = false;
 };
 

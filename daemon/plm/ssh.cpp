@@ -45,7 +45,8 @@ void add_openssh_options(std::vector<std::string>& words, const Environment& env
 }
 
 mca::Offer<Starter> offer(const mca::Settings& settings, const Context& context) {
-  const auto environment = context.variables();
+  auto environment = context.variables();
+  environment.erase("SSH_CONNECTION");  // a daemon takes it for that of its own link
   auto choices = text::split(agent(settings), " \t");
   for (auto first = choices.begin(); first != choices.end();) {
     const auto last = std::find(first, choices.end(), ":");

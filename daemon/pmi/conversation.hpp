@@ -24,6 +24,7 @@ struct JobContext {
   RankEvents& events;
   // The keys that the launcher defines, such as PMI_process_mapping.
   std::function<std::optional<std::string>(const std::string& key)> attribute;
+  std::string parent = {};  // the name of the job that spawned this one
 };
 
 struct Client {
@@ -31,12 +32,14 @@ struct Client {
   Rank rank;
   std::uint32_t app;
   std::function<void(std::string)> send;
+  wire::Spawn spawn = {};  // PMI-1 sends one in pieces
 };
 
 // A request's fields. One that is missing reads as empty.
 class Request {
  public:
   void set(std::string name, std::string value) { fields_[std::move(name)] = std::move(value); }
+  bool has(const std::string& name) const { return fields_.contains(name); }
   std::string operator[](const std::string& name) const;
 
   // Whether its key and value are within the limits.
@@ -47,7 +50,7 @@ class Request {
 };
 
 // Each answers one whole request, at once or later, and throws an Error if it makes no sense.
-void serve_pmi1(const Client& client, std::string_view line);
+void serve_pmi1(Client& client, std::string_view line);
 void serve_pmi2(const Client& client, std::string_view body);
 
 // One rank's side of its PMI socket, with no I/O. Both versions open with a PMI-1 line.

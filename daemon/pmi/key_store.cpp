@@ -13,23 +13,42 @@ std::optional<std::string> find_in(const Map& map, const std::string& key) {
 
 }  // namespace
 
-void KeyStore::put(const std::string& key, const std::string& value) {
+bool KeyStore::make_room(const std::string& key, const std::string& value) {
+  constexpr std::size_t bytes_per_entry = 128;
+  bytes_put_ += key.size() + value.size() + bytes_per_entry;
+  return bytes_put_ <= max_store_bytes;
+}
+
+bool KeyStore::put(const std::string& key, const std::string& value) {
+  if (!make_room(key, value)) return false;
   values_[key] = value;
   unshared_.append(key).append(1, '\0').append(value).append(1, '\0');
+  return true;
 }
 
 std::optional<std::string> KeyStore::get(const std::string& key) const {
   return find_in(values_, key);
 }
 
-void KeyStore::fence(std::function<void()> done) {
-  in_fence_.push_back(std::move(done));
-  if (in_fence_.size() < local_ranks_) return;
-  allgather_(std::exchange(unshared_, {}),
-             [this, waiting = std::exchange(in_fence_, {})](const std::string& all) {
-               merge(all);
-               for (const auto& release : waiting) release();
-             });
+void KeyStore::fence(Rank rank, std::function<void()> done) {
+  in_fence_[rank] = std::move(done);
+  gather_if_all_are_in();
+}
+
+void KeyStore::leave(Rank rank) {
+  --local_ranks_;
+  in_fence_.erase(rank);
+  gather_if_all_are_in();
+}
+
+void KeyStore::gather_if_all_are_in() {
+  if (in_fence_.empty() || in_fence_.size() < local_ranks_ || std::exchange(is_gathering_, true))
+    return;
+  allgather_(std::exchange(unshared_, {}), [this](const std::string& all) {
+    is_gathering_ = false;
+    merge(all);
+    for (const auto& [rank, release] : std::exchange(in_fence_, {})) release();
+  });
 }
 
 void KeyStore::merge(std::string_view all) {
@@ -44,9 +63,11 @@ void KeyStore::merge(std::string_view all) {
   }
 }
 
-void KeyStore::put_for_host(const std::string& key, const std::string& value) {
+bool KeyStore::put_for_host(const std::string& key, const std::string& value) {
+  if (!make_room(key, value)) return false;
   host_values_[key] = value;
   while (auto waiter = host_waiters_.extract(key)) waiter.mapped()(value);
+  return true;
 }
 
 std::optional<std::string> KeyStore::get_for_host(const std::string& key) const {

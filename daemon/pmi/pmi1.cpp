@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "daemon/pmi/conversation.hpp"
+#include "daemon/pmi/spawn_request.hpp"
 #include "runtime/error.hpp"
 
 namespace bugle::pmi {
@@ -42,8 +43,8 @@ void init(const Client& client, const Request& request) {
 
 void put(const Client& client, const Request& request) {
   if (!request.is_storable()) return reply(client, "put_result rc=-1 msg=bad_key_or_value");
-  client.job.store.put(request["key"], request["value"]);
-  reply(client, "put_result rc=0");
+  const bool fits = client.job.store.put(request["key"], request["value"]);
+  reply(client, "put_result {}", fits ? "rc=0" : "rc=-1 msg=the_store_is_full");
 }
 
 void get(const Client& client, const Request& request) {
@@ -66,8 +67,24 @@ void finalize(const Client& client, const Request& /*request*/) {
   reply(client, "finalize_ack rc=0");
 }
 
-void refuse(const Client& client, std::string_view result) {
-  reply(client, "{} rc=-1 msg=not_supported", result);
+void ask(const Client& client, std::string_view result, wire::Question question) {
+  client.job.events.ask(client.rank, std::move(question), [&client, result](const auto& answer) {
+    const auto port = answer.names.empty() ? "" : " port=" + answer.names.front().value;
+    const bool fits_a_line = port.find_first_of(" \n", 1) == std::string::npos;
+    if (answer.verdict == wire::Verdict::done && fits_a_line)
+      return reply(client, "{} rc=0{}", result, port);
+    reply(client, "{} rc=1 msg={}", result,
+          answer.verdict == wire::Verdict::not_found ? "service_not_found" : "failed");
+  });
+}
+
+// One request for each program, and one answer for them all.
+void spawn(Client& client, const Request& request) {
+  add_to_spawn(
+      client.spawn, request,
+      {"execname", "nprocs", "arg", 1, "info_key_", "info_val_", "preput_key_", "preput_val_"});
+  if (request["spawnssofar"] != request["totspawns"]) return;
+  ask(client, "spawn_result", std::exchange(client.spawn, {}));
 }
 
 using Handler = void (*)(const Client&, const Request&);
@@ -80,7 +97,7 @@ constexpr std::pair<std::string_view, Handler> handlers[] = {
     {"finalize", finalize},
     {"barrier_in",
      [](const Client& client, const Request&) {
-       client.job.store.fence([&client] { reply(client, "barrier_out rc=0"); });
+       client.job.store.fence(client.rank, [&client] { reply(client, "barrier_out rc=0"); });
      }},
     {"get_maxes",
      [](const Client& client, const Request&) {
@@ -98,21 +115,24 @@ constexpr std::pair<std::string_view, Handler> handlers[] = {
        reply(client, "my_kvsname rc=0 kvsname={}", client.job.name);
      }},
     {"publish_name",
-     [](const Client& client, const Request&) { refuse(client, "publish_result"); }},
+     [](const Client& client, const Request& request) {
+       ask(client, "publish_result", wire::Publish{{{request["service"], request["port"]}}});
+     }},
     {"unpublish_name",
-     [](const Client& client, const Request&) { refuse(client, "unpublish_result"); }},
-    {"lookup_name", [](const Client& client, const Request&) { refuse(client, "lookup_result"); }},
+     [](const Client& client, const Request& request) {
+       ask(client, "unpublish_result", wire::Unpublish{{request["service"]}});
+     }},
+    {"lookup_name",
+     [](const Client& client, const Request& request) {
+       ask(client, "lookup_result", wire::Lookup{{request["service"]}});
+     }},
 };
 
 }  // namespace
 
-void serve_pmi1(const Client& client, std::string_view line) {
+void serve_pmi1(Client& client, std::string_view line) {
   const auto request = parse(line);
-  if (request["mcmd"] == "spawn") {
-    // One request for each program, and one answer for them all.
-    if (request["spawnssofar"] == request["totspawns"]) refuse(client, "spawn_result");
-    return;
-  }
+  if (request["mcmd"] == "spawn") return spawn(client, request);
   const auto command = request["cmd"];
   for (const auto& [name, handler] : handlers) {
     if (name == command) return handler(client, request);

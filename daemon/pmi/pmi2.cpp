@@ -4,13 +4,15 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "daemon/pmi/conversation.hpp"
+#include "daemon/pmi/spawn_request.hpp"
 #include "runtime/error.hpp"
 
 namespace bugle::pmi {
 namespace {
 
-Request parse(std::string_view body) {
-  Request request;
+// A spawn repeats its fields for each program, so each of those is a request more.
+std::vector<Request> parse(std::string_view body) {
+  std::vector<Request> parts(1);
   for (auto equals = body.find('='); equals != std::string_view::npos; equals = body.find('=')) {
     auto end = body.find(';', equals);
     while (end != std::string_view::npos && body.substr(end).starts_with(";;")) {
@@ -18,11 +20,15 @@ Request parse(std::string_view body) {
     }
     if (end == std::string_view::npos) throw runtime_failure("a PMI-2 field has no end");
     const std::string value(body.substr(equals + 1, end - equals - 1));
-    request.set(std::string(body.substr(0, equals)), boost::replace_all_copy(value, ";;", ";"));
+    const std::string name(body.substr(0, equals));
+    if (name == "subcmd") parts.emplace_back();
+    parts.back().set(name, boost::replace_all_copy(value, ";;", ";"));
     body.remove_prefix(end + 1);
   }
-  return request;
+  return parts;
 }
+
+std::string escape(const std::string& value) { return boost::replace_all_copy(value, ";", ";;"); }
 
 // The answer to one request. It can be kept, to be given later.
 class Answer {
@@ -37,7 +43,18 @@ class Answer {
 
   void give(const std::optional<std::string>& value) const {
     if (!value) return succeed("found=FALSE;");
-    succeed("found=TRUE;value=" + boost::replace_all_copy(*value, ";", ";;") + ';');
+    succeed("found=TRUE;value=" + escape(*value) + ';');
+  }
+
+  void store(bool fits) const { fits ? succeed() : fail("the store is full"); }
+
+  // MPICH reads a port from one field, and Slurm's library from another.
+  void relay(const wire::Answer& answer) const {
+    if (answer.verdict != wire::Verdict::done)
+      return fail(answer.verdict == wire::Verdict::not_found ? "not found" : "failed");
+    if (answer.names.empty())
+      return succeed(answer.job_name.empty() ? "" : "jobid=" + answer.job_name + ';');
+    succeed(fmt::format("found=TRUE;port={0};value={0};", escape(answer.names.front().value)));
   }
 
  private:
@@ -55,13 +72,11 @@ void serve_keys(const Client& client, const Request& request, const Answer& answ
   const auto key = request["key"];
   if (!request.is_storable()) return answer.fail("bad key or value");
   if (command == "kvs-put") {
-    store.put(key, request["value"]);
-    answer.succeed();
+    answer.store(store.put(key, request["value"]));
   } else if (command == "kvs-get") {
     answer.give(store.get(key));
   } else if (command == "info-putnodeattr") {
-    store.put_for_host(key, request["value"]);
-    answer.succeed();
+    answer.store(store.put_for_host(key, request["value"]));
   } else if (command == "info-getnodeattr" && boost::iequals(request["wait"], "true")) {
     store.await_for_host(key, [answer](const std::string& value) { answer.give(value); });
   } else if (command == "info-getnodeattr") {
@@ -74,21 +89,39 @@ void serve_keys(const Client& client, const Request& request, const Answer& answ
   }
 }
 
+std::optional<wire::Question> question_in(const std::vector<Request>& parts) {
+  const auto& request = parts.front();
+  const auto command = request["cmd"];
+  if (command == "name-publish") return wire::Publish{{{request["name"], request["port"]}}};
+  if (command == "name-unpublish") return wire::Unpublish{{request["name"]}};
+  if (command == "name-lookup") return wire::Lookup{{request["name"]}};
+  if (command != "spawn") return std::nullopt;
+  wire::Spawn spawn;
+  for (const auto& part : parts) {
+    add_to_spawn(spawn, part,
+                 {"subcmd", "maxprocs", "argv", 0, "infokey", "infoval", "ppkey", "ppval"});
+  }
+  return spawn;
+}
+
 }  // namespace
 
 void serve_pmi2(const Client& client, std::string_view body) {
-  const auto request = parse(body);
+  const auto parts = parse(body);
+  const auto& request = parts.front();
   const auto command = request["cmd"];
   const Answer answer(client, request);
   if (command.empty()) throw runtime_failure("a PMI-2 request has no command");
   if (command == "fullinit") {
-    answer.succeed(fmt::format(
-        "pmi-version=2;pmi-subversion=0;rank={};size={};appnum={};debugged=FALSE;pmiverbose=FALSE;",
-        client.rank, client.job.size, client.app));
+    answer.succeed(
+        fmt::format("pmi-version=2;pmi-subversion=0;rank={};size={};appnum={};{}debugged=FALSE;"
+                    "pmiverbose=FALSE;",
+                    client.rank, client.job.size, client.app,
+                    client.job.parent.empty() ? "" : "spawner-jobid=" + client.job.parent + ';'));
   } else if (command == "job-getid") {
     answer.succeed(fmt::format("jobid={};", client.job.name));
   } else if (command == "kvs-fence") {
-    client.job.store.fence([answer] { answer.succeed(); });
+    client.job.store.fence(client.rank, [answer] { answer.succeed(); });
   } else if (command == "finalize") {
     client.job.events.finalized(client.rank);
     answer.succeed();
@@ -96,6 +129,9 @@ void serve_pmi2(const Client& client, std::string_view body) {
     client.job.events.aborted(client.rank, 1, request["msg"]);  // it carries no code
   } else if (command.starts_with("kvs-") || command.starts_with("info-")) {
     serve_keys(client, request, answer);
+  } else if (auto question = question_in(parts)) {
+    client.job.events.ask(client.rank, std::move(*question),
+                          std::bind_front(&Answer::relay, answer));
   } else {
     answer.fail("not supported");
   }

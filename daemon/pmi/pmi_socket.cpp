@@ -25,6 +25,7 @@ void PmiSocket::listen() {
 void PmiSocket::read() {
   const auto bytes = os::read_some(socket_.fd());
   if (!bytes) return;
+  is_used_ = is_used_ || !bytes->empty();
   try {
     conversation_.feed(*bytes);
     if (!bytes->empty()) return;

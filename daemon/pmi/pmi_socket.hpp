@@ -19,6 +19,8 @@ class PmiSocket {
   // Serves what the rank sent just before it exited: an abort does not wait for an answer.
   void drain();
 
+  bool is_used() const { return is_used_; }
+
  private:
   void listen();
   void read();
@@ -28,6 +30,7 @@ class PmiSocket {
   Conversation conversation_;
   OnFault on_fault_;
   bool listening_ = false;
+  bool is_used_ = false;
 };
 
 }  // namespace bugle::pmi

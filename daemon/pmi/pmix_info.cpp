@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "daemon/pmi/pmix_upcalls.hpp"
 #include "runtime/error.hpp"
 
 namespace bugle::pmi {
@@ -41,6 +42,7 @@ void add_maps(InfoList& info, const Share& share) {
 
 void add_apps(InfoList& info, const Share& share) {
   const auto& job = share.job();
+  const bool has_sets = !process_sets_of(job).empty();
   std::vector<Rank> first_ranks;
   for (std::uint32_t number = 0; number < job.app_sizes.size(); ++number) {
     first_ranks.push_back(share.first_rank_of(number));
@@ -50,6 +52,8 @@ void add_apps(InfoList& info, const Share& share) {
     app.add_rank(PMIX_APPLDR, first_ranks.back());
     app.add(PMIX_WDIR, job.programs.apps[number].folder);
     app.add(PMIX_APP_ARGV, fmt::to_string(fmt::join(job.programs.apps[number].argv, " ")));
+    // Open MPI asks every rank for its set, and takes one without for an error.
+    if (has_sets) app.add(PMIX_PSET_NAME, job.programs.apps[number].process_set);
     info.add(PMIX_APP_INFO_ARRAY, app);
   }
   info.add(PMIX_JOB_NUM_APPS, static_cast<std::uint32_t>(first_ranks.size()));
@@ -61,6 +65,7 @@ void add_ranks(InfoList& info, const Share& share, const CpuSet& all_cpus) {
   const auto locality = &::PMIx_server_generate_locality_string;
   const auto anywhere = describe(all_cpus, locality);
   std::vector<std::uint16_t> placed(share.job().hosts.size());
+
   for (Rank rank = 0; rank < share.size(); ++rank) {
     const auto host = share.host_of_rank()[rank];
     const auto local_rank = placed[host]++;
@@ -101,6 +106,13 @@ const pmix_data_array_t& InfoList::finish() {
   return array_;
 }
 
+void InfoList::lend(std::unique_ptr<InfoList> list, pmix_info_cbfunc_t callback, void* context) {
+  const auto& array = list->finish();
+  callback(
+      PMIX_SUCCESS, static_cast<pmix_info_t*>(array.array), array.size, context,
+      [](void* returned) { delete static_cast<InfoList*>(returned); }, list.release());
+}
+
 void describe_job(InfoList& info, const Share& share, const std::string& folder,
                   const CpuSet& all_cpus) {
   const auto& job = share.job();
@@ -112,7 +124,13 @@ void describe_job(InfoList& info, const Share& share, const std::string& folder,
   info.add(PMIX_TMPDIR, folder);
   info.add(PMIX_NSDIR, folder);
   info.add_flag(PMIX_TDIR_RMCLEAN);
-  if (share.layout().oversubscribed) info.add_flag(PMIX_NODE_OVERSUBSCRIBED);
+  if (!share.ranks().empty() && share.layout().oversubscribed)
+    info.add_flag(PMIX_NODE_OVERSUBSCRIBED);
+  if (job.parent) {
+    const auto parent = process_of(job.parent->job, job.parent->rank);
+    info.add_flag(PMIX_SPAWNED);
+    info.add(PMIX_PARENT_ID, &parent, PMIX_PROC);
+  }
   add_maps(info, share);
   add_apps(info, share);
   add_ranks(info, share, all_cpus);

@@ -4,6 +4,7 @@
 #include <pmix_server.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "runtime/job/share.hpp"
@@ -28,6 +29,9 @@ class InfoList {
 
   // Once, after the last add.
   const pmix_data_array_t& finish();
+
+  // Answers a request with it, and frees it when the library has done.
+  static void lend(std::unique_ptr<InfoList> list, pmix_info_cbfunc_t callback, void* context);
 
  private:
   void* list_;

@@ -2,53 +2,22 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
-#include <span>
 
 #include "daemon/pmi/pmix_info.hpp"
+#include "daemon/pmi/pmix_upcalls.hpp"
+#include "runtime/os/shortage.hpp"
 #include "runtime/os/this_process.hpp"
 
 namespace bugle::pmi {
 namespace {
 
-// The library's callbacks carry no context of ours.
-PmixServer* the_server = nullptr;
-
 void check(pmix_status_t status, std::string_view action) {
   if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED) return;
-  throw runtime_failure("PMIx cannot {}: {}", action, ::PMIx_Error_string(status));
-}
-
-pmix_proc_t process_of(const std::string& job, Rank rank) {
-  pmix_proc_t process{};
-  job.copy(process.nspace, PMIX_MAX_NSLEN);
-  process.rank = rank;
-  return process;
-}
-
-std::string join_strings(std::span<const pmix_info_t> infos,
-                         std::initializer_list<std::string_view> keys) {
-  std::string joined;
-  for (const auto& info : infos) {
-    if (info.value.type == PMIX_STRING && info.value.data.string != nullptr &&
-        std::find(keys.begin(), keys.end(), info.key) != keys.end()) {
-      joined += info.value.data.string;
-    }
-  }
-  return joined;
-}
-
-Reply reply_through(pmix_modex_cbfunc_t callback, void* context) {
-  return [callback, context](const std::optional<std::string>& bytes) {
-    if (!bytes) return callback(PMIX_ERR_NOT_FOUND, nullptr, 0, context, nullptr, nullptr);
-    auto* lent = new std::string(*bytes);
-    callback(
-        PMIX_SUCCESS, lent->empty() ? nullptr : lent->data(), lent->size(), context,
-        [](void* returned) { delete static_cast<std::string*>(returned); }, lent);
-  };
+  const auto cause = os::shortage();
+  throw runtime_failure("PMIx cannot {}: {}", action,
+                        cause.empty() ? ::PMIx_Error_string(status) : cause);
 }
 
 // Whatever PMIx settings this process inherited were meant for a client.
@@ -64,105 +33,36 @@ void prepare_environment() {
   ::setenv("PMIX_MCA_pcompress_base_silence_warning", "1", 1);
 }
 
+// The library explains a failure at length, and never with the limit that it has met.
+void start_quietly(const pmix_data_array_t& settings) {
+  pmix_server_module_t module{};
+  serve_wire_up(module);
+  serve_questions(module);
+  const auto errors = os::duplicate(STDERR_FILENO);
+  // Its event library ends the process if it cannot have these.
+  constexpr int descriptors_needed = 12;
+  if (errors.get() + descriptors_needed > ::sysconf(_SC_OPEN_MAX)) {
+    throw runtime_failure("PMIx cannot start its server: {}", os::explain(EMFILE));
+  }
+  ::dup2(os::open_null().get(), STDERR_FILENO);
+  const auto status =
+      ::PMIx_server_init(&module, static_cast<pmix_info_t*>(settings.array), settings.size);
+  ::dup2(errors.get(), STDERR_FILENO);
+  check(status, "start its server");
+}
+
+void on_keys_read(pmix_status_t status, char* data, std::size_t size, void* context) {
+  const std::unique_ptr<Reply> reply(static_cast<Reply*>(context));
+  std::optional<std::string> bytes;
+  if (status == PMIX_SUCCESS) bytes.emplace(data, data + size);
+  pmix_host().loop->post([reply = *reply, bytes] { reply(bytes); });
+}
+
 }  // namespace
 
-struct PmixServer::Callbacks {
-  // Runs `task` on the loop, with null if the job is not, or no longer, here.
-  static void with_job(const pmix_proc_t& process, std::function<void(PmixJob*)> task) {
-    the_server->loop_.post([name = std::string(process.nspace), task = std::move(task)] {
-      const auto job = the_server->jobs_.find(name);
-      task(job == the_server->jobs_.end() ? nullptr : job->second);
-    });
-  }
-
-  // Posted before the rank is answered, so the loop sees it before that rank's exit.
-  template <void (RankEvents::*event)(Rank)>
-  static pmix_status_t notify(const pmix_proc_t* process, void*, pmix_op_cbfunc_t, void*) {
-    with_job(*process, [rank = process->rank](PmixJob* job) {
-      if (job != nullptr) (job->*event)(rank);
-    });
-    return PMIX_OPERATION_SUCCEEDED;
-  }
-
-  static pmix_status_t abort(const pmix_proc_t* process, void*, int code, const char* message,
-                             pmix_proc_t*, std::size_t, pmix_op_cbfunc_t callback, void* context) {
-    const std::string text = message != nullptr ? message : "";
-    with_job(*process, [=, rank = process->rank](PmixJob* job) {
-      const auto release = [=] {
-        if (callback != nullptr) callback(PMIX_SUCCESS, context);
-      };
-      if (job == nullptr) return release();
-      job->aborted(rank, code, text);
-      job->hold_after_abort(release);
-    });
-    return PMIX_SUCCESS;
-  }
-
-  static pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_info_t*,
-                             std::size_t, char* data, std::size_t size,
-                             pmix_modex_cbfunc_t callback, void* context) {
-    const std::unique_ptr<char, decltype(&std::free)> owned(data, &std::free);
-    std::vector<Rank> ranks;
-    for (const auto& process : std::span(processes, count)) {
-      if (std::strcmp(process.nspace, processes->nspace) != 0) return PMIX_ERR_NOT_SUPPORTED;
-      ranks.push_back(process.rank);
-    }
-    if (std::find(ranks.begin(), ranks.end(), PMIX_RANK_WILDCARD) != ranks.end()) ranks.clear();
-    with_job(*processes, [ranks, bytes = std::string(data, data + size),
-                          reply = reply_through(callback, context)](PmixJob* job) {
-      job != nullptr ? job->fence(ranks, bytes, reply) : reply(std::nullopt);
-    });
-    return PMIX_SUCCESS;
-  }
-
-  static pmix_status_t fetch(const pmix_proc_t* process, const pmix_info_t*, std::size_t,
-                             pmix_modex_cbfunc_t callback, void* context) {
-    with_job(*process,
-             [rank = process->rank, reply = reply_through(callback, context)](PmixJob* job) {
-               job != nullptr ? job->fetch(rank, reply) : reply(std::nullopt);
-             });
-    return PMIX_SUCCESS;
-  }
-
-  // Open MPI 5 prints its error messages this way.
-  static void log(const pmix_proc_t* process, const pmix_info_t* data, std::size_t data_count,
-                  const pmix_info_t* directives, std::size_t directive_count,
-                  pmix_op_cbfunc_t callback, void* context) {
-    const auto text = join_strings({data, data_count}, {PMIX_LOG_STDERR, PMIX_LOG_STDOUT});
-    const auto topic = join_strings({directives, directive_count}, {PMIX_LOG_KEY, PMIX_LOG_VAL});
-    with_job(*process, [=](PmixJob* job) {
-      if (job != nullptr && !text.empty()) job->show(topic, text);
-      if (callback != nullptr)
-        callback(text.empty() ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS, context);
-    });
-  }
-
-  static void keys_read(pmix_status_t status, char* data, std::size_t size, void* context) {
-    const std::unique_ptr<Reply> reply(static_cast<Reply*>(context));
-    std::optional<std::string> bytes;
-    if (status == PMIX_SUCCESS) bytes.emplace(data, data + size);
-    the_server->loop_.post([reply = *reply, bytes] { reply(bytes); });
-  }
-
-  // The library refuses at once whatever has no callback here.
-  static pmix_server_module_t module() {
-    pmix_server_module_t module{};
-    module.client_connected = notify<&RankEvents::joined>;
-    module.client_finalized = notify<&RankEvents::finalized>;
-    module.abort = abort;
-    module.fence_nb = fence;
-    module.direct_modex = fetch;
-    module.log = log;
-    // With one, the library itself removes the files that ranks register with it.
-    module.job_control = [](auto...) -> pmix_status_t { return PMIX_ERR_NOT_SUPPORTED; };
-    return module;
-  }
-};
-
-PmixServer::PmixServer(os::Loop& loop, const os::Hwloc& hwloc, const std::string& host_name,
-                       const std::string& folder)
-    : loop_(loop) {
-  the_server = this;
+PmixServer::PmixServer(os::Loop& loop, Exchange& exchange, const os::Hwloc& hwloc,
+                       const std::string& host_name, const std::string& folder) {
+  pmix_host() = {&loop, &exchange, {}};
   const auto topology = hwloc.summary();
   for (const auto& thread : topology.objects(Level::hwthread)) all_cpus_.push_back(thread.front());
   prepare_environment();
@@ -176,15 +76,11 @@ PmixServer::PmixServer(os::Loop& loop, const os::Hwloc& hwloc, const std::string
   info.add_flag(PMIX_SERVER_SHARE_TOPOLOGY);
   // By pointer: as PMIX_TOPOLOGY2 it would be copied, and the copy freed under the library.
   info.add(PMIX_TOPOLOGY, hwloc.get(), PMIX_POINTER);
-  auto module = Callbacks::module();
-  const auto& array = info.finish();
-  check(::PMIx_server_init(&module, static_cast<pmix_info_t*>(array.array), array.size),
-        "start its server");
+  start_quietly(info.finish());
 }
 
-void PmixServer::add_job(const Share& share, const std::string& folder, PmixJob& job) {
+void PmixServer::add_job(const Share& share, const std::string& folder, PmixJob* job) {
   const auto& name = share.job().name;
-  jobs_[name] = &job;
   // The library takes these in order, so waiting for the namespace waits for them all.
   for (const auto rank : share.ranks()) {
     const auto process = process_of(name, rank);
@@ -199,10 +95,11 @@ void PmixServer::add_job(const Share& share, const std::string& folder, PmixJob&
             process_of(name, 0).nspace, static_cast<int>(share.ranks().size()),
             static_cast<pmix_info_t*>(array.array), array.size, nullptr, nullptr),
         "register the job");
+  if (job != nullptr) pmix_host().jobs[name] = job;
 }
 
 void PmixServer::remove_job(const std::string& name) {
-  jobs_.erase(name);
+  pmix_host().jobs.erase(name);
   ::PMIx_server_deregister_nspace(process_of(name, 0).nspace, nullptr, nullptr);
 }
 
@@ -218,8 +115,21 @@ Environment PmixServer::variables_for(const std::string& job, Rank rank) const {
 void PmixServer::read_keys(const std::string& job, Rank rank, Reply reply) {
   const auto process = process_of(job, rank);
   auto* context = new Reply(std::move(reply));
-  const auto status = ::PMIx_server_dmodex_request(&process, Callbacks::keys_read, context);
-  if (status != PMIX_SUCCESS) Callbacks::keys_read(status, nullptr, 0, context);
+  const auto status = ::PMIx_server_dmodex_request(&process, on_keys_read, context);
+  if (status != PMIX_SUCCESS) on_keys_read(status, nullptr, 0, context);
+}
+
+void PmixServer::announce(const std::string& job, const RankOfJob& gone) {
+  const auto affected = process_of(gone.job, gone.rank);
+  auto audience = process_of(job, every_rank);
+  const pmix_data_array_t range{PMIX_PROC, 1, &audience};
+  InfoList info;
+  info.add(PMIX_EVENT_AFFECTED_PROC, &affected, PMIX_PROC);
+  info.add(PMIX_EVENT_CUSTOM_RANGE, &range, PMIX_DATA_ARRAY);
+  const auto& array = info.finish();
+  ::PMIx_Notify_event(
+      PMIX_ERR_PROC_TERM_WO_SYNC, nullptr, PMIX_RANGE_CUSTOM,
+      static_cast<pmix_info_t*>(array.array), array.size, [](pmix_status_t, void*) {}, nullptr);
 }
 
 }  // namespace bugle::pmi

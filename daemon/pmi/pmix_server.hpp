@@ -1,27 +1,20 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "daemon/pmi/rank_events.hpp"
+#include "daemon/pmi/exchange.hpp"
 #include "runtime/job/share.hpp"
 #include "runtime/os/hwloc.hpp"
 #include "runtime/os/loop.hpp"
 
 namespace bugle::pmi {
 
-// Given opaque data, or nothing if the request failed.
-using Reply = std::function<void(const std::optional<std::string>&)>;
-
-// What OpenPMIx cannot do within one host.
+// What OpenPMIx needs of a job with ranks on this host.
 class PmixJob : public RankEvents {
  public:
-  // No `ranks` means all of them.
-  virtual void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) = 0;
-  virtual void fetch(Rank rank, Reply reply) = 0;
+  virtual const Share& share() const = 0;
   // `release` lets a rank that has aborted exit.
   virtual void hold_after_abort(os::Task release) = 0;
   virtual void show(const std::string& topic, const std::string& text) = 0;
@@ -31,10 +24,11 @@ class PmixJob : public RankEvents {
 // back on its own thread; everything here happens on the loop's.
 class PmixServer {
  public:
-  PmixServer(os::Loop& loop, const os::Hwloc& hwloc, const std::string& host_name,
-             const std::string& folder);
+  PmixServer(os::Loop& loop, Exchange& exchange, const os::Hwloc& hwloc,
+             const std::string& host_name, const std::string& folder);
 
-  void add_job(const Share& share, const std::string& folder, PmixJob& job);
+  // With no `job`, it has no ranks here.
+  void add_job(const Share& share, const std::string& folder, PmixJob* job);
   void remove_job(const std::string& name);
 
   // How a rank finds this server. Only PMIX_RANK differs between the ranks of a job.
@@ -43,12 +37,11 @@ class PmixServer {
   // What a rank of this host has published, once it has.
   void read_keys(const std::string& job, Rank rank, Reply reply);
 
- private:
-  struct Callbacks;
+  // Tells the ranks of `job` that a rank has died.
+  void announce(const std::string& job, const RankOfJob& gone);
 
-  os::Loop& loop_;
+ private:
   CpuSet all_cpus_;
-  std::map<std::string, PmixJob*> jobs_;
 };
 
 }  // namespace bugle::pmi

@@ -1,34 +1,31 @@
 #include "daemon/pmi/wire_up.hpp"
 
-#include <algorithm>
-
-#include "runtime/text/words.hpp"
+#include <fmt/format.h>
 
 namespace bugle::pmi {
-namespace {
-
-overlay::Participants daemons_of(const Job& job) {
-  std::vector<DaemonId> daemons;
-  daemons.reserve(job.hosts.size());
-  for (const auto& host : job.hosts) daemons.push_back(host.daemon);
-  return overlay::as_participants(std::move(daemons));
-}
-
-}  // namespace
 
 WireUp::WireUp(const Services& services, const Share& share, std::string folder, Events events)
     : services_(services),
       share_(share),
       folder_(std::move(folder)),
       events_(std::move(events)),
-      all_daemons_(daemons_of(share.job())),
       store_(share.ranks().size(),
              [this](const std::string& own, overlay::Allgather::Done done) {
-               gather("pmi", all_daemons_, own, std::move(done));
+               services_.exchange.gather("pmi", {{share_.job().name, every_rank}}, own,
+                                         [done = std::move(done)](const auto& all) {
+                                           if (all) done(*all);
+                                         });
              }),
-      context_{share.job().name, share.size(), share.job().universe_size,
-               store_,           *this,        [this](const auto& key) { return attribute(key); }} {
-  services_.pmix.add_job(share, folder_, *this);
+      context_{share.job().name,
+               share.size(),
+               share.job().universe_size,
+               store_,
+               *this,
+               [this](const auto& key) { return attribute(key); },
+               share.job().parent.value_or(RankOfJob{}).job} {
+  for (const auto& [key, value] : share.job().preset_keys) store_.preset(key, value);
+  services_.pmix.add_job(share, folder_, this);
+  services_.exchange.add(share);
 }
 
 WireUp::~WireUp() { services_.pmix.remove_job(share_.job().name); }
@@ -50,6 +47,10 @@ Environment WireUp::variables() const {
 
 WireUp::Stage WireUp::last_stage(Rank rank) {
   sockets_.at(rank).drain();
+  return stage_of(rank);
+}
+
+WireUp::Stage WireUp::stage_of(Rank rank) const {
   const auto stage = stages_.find(rank);
   return stage == stages_.end() ? Stage::outside : stage->second;
 }
@@ -78,28 +79,10 @@ void WireUp::release_aborted() {
   for (const auto& release : std::exchange(held_, {})) release();
 }
 
-void WireUp::gather(const std::string& kind, const overlay::Participants& participants,
-                    const std::string& bytes, overlay::Allgather::Done done) {
-  services_.allgather.contribute(fmt::format("{} {} {}", share_.job().id, kind, gathers_[kind]++),
-                                 participants, bytes, std::move(done));
-}
-
-void WireUp::fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) {
-  if (ranks.empty()) return gather("pmix", all_daemons_, bytes, reply);
-  auto sorted = ranks;
-  std::sort(sorted.begin(), sorted.end());
-  if (sorted.back() >= share_.size()) return reply(std::nullopt);
-  std::vector<DaemonId> daemons;
-  daemons.reserve(sorted.size());
-  for (const auto rank : sorted) daemons.push_back(share_.daemon_of(rank));
-  gather("pmix " + text::format_ranges(sorted), overlay::as_participants(std::move(daemons)), bytes,
-         reply);
-}
-
-void WireUp::fetch(Rank rank, Reply reply) {
-  if (rank >= share_.size()) return reply(std::nullopt);
-  awaiting_keys_.emplace(rank, std::move(reply));
-  services_.router.send(share_.daemon_of(rank), wire::KeysWanted{share_.job().id, rank});
+void WireUp::ask(Rank rank, wire::Question question, OnAnswer on_answer) {
+  if (auto* spawn = std::get_if<wire::Spawn>(&question))
+    spawn->parents_program = share_.app_of(rank);
+  services_.exchange.ask(share_.job().id, rank, std::move(question), std::move(on_answer));
 }
 
 void WireUp::show(const std::string& topic, const std::string& text) {
@@ -114,8 +97,11 @@ void WireUp::on_keys_wanted(DaemonId asker, Rank rank) {
                            });
 }
 
-void WireUp::on_keys(const wire::Keys& keys) {
-  if (const auto waiting = awaiting_keys_.extract(keys.rank)) waiting.mapped()(keys.bytes);
+void WireUp::on_rank_gone(const RankOfJob& gone) {
+  services_.pmix.announce(share_.job().name, gone);
+  if (gone.job != share_.job().name) return;
+  gone_.insert(gone.rank);
+  if (sockets_.contains(gone.rank)) store_.leave(gone.rank);
 }
 
 const std::string& WireUp::topology_file() {
@@ -130,6 +116,7 @@ const std::string& WireUp::topology_file() {
 std::optional<std::string> WireUp::attribute(const std::string& key) {
   std::string value;
   if (key == "PMI_hwloc_xmlfile") value = topology_file();
+  if (key == "PMI_dead_processes") value = fmt::to_string(fmt::join(gone_, ","));
   if (key == "PMI_process_mapping") {
     if (!process_mapping_) process_mapping_ = process_mapping(share_.host_of_rank());
     value = *process_mapping_;

@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
-#include "daemon/overlay/allgather.hpp"
 #include "daemon/pmi/pmi_socket.hpp"
 #include "daemon/pmi/pmix_server.hpp"
 
@@ -13,7 +13,7 @@ namespace bugle::pmi {
 struct Services {
   os::Loop& loop;
   overlay::Router& router;
-  overlay::Allgather& allgather;
+  Exchange& exchange;
   PmixServer& pmix;
   const os::Hwloc& hwloc;
 };
@@ -40,6 +40,10 @@ class WireUp : private PmixJob {
   // This host's topology as XML, written on first use. Empty if it cannot be.
   const std::string& topology_file();
 
+  Stage stage_of(Rank rank) const;
+  bool speaks_pmi(Rank rank) const { return sockets_.at(rank).is_used(); }
+  bool is_in_pmi_fence(Rank rank) const { return store_.is_in_fence(rank); }
+
   // Where a rank that has exited had got to.
   Stage last_stage(Rank rank);
 
@@ -48,32 +52,28 @@ class WireUp : private PmixJob {
   void release_aborted();
 
   void on_keys_wanted(DaemonId asker, Rank rank);
-  void on_keys(const wire::Keys& keys);
+  void on_rank_gone(const RankOfJob& gone);
 
  private:
   void joined(Rank rank) override;
   void finalized(Rank rank) override;
   void aborted(Rank rank, int code, const std::string& message) override;
-  void fence(const std::vector<Rank>& ranks, const std::string& bytes, Reply reply) override;
-  void fetch(Rank rank, Reply reply) override;
+  void ask(Rank rank, wire::Question question, OnAnswer on_answer) override;
+  const Share& share() const override { return share_; }
   void hold_after_abort(os::Task release) override;
   void show(const std::string& topic, const std::string& text) override;
 
-  void gather(const std::string& kind, const overlay::Participants& participants,
-              const std::string& bytes, overlay::Allgather::Done done);
   std::optional<std::string> attribute(const std::string& key);
 
   Services services_;
   const Share& share_;
   std::string folder_;
   Events events_;
-  overlay::Participants all_daemons_;
   KeyStore store_;
   JobContext context_;
   std::map<Rank, PmiSocket> sockets_;
   std::map<Rank, Stage> stages_;
-  std::map<std::string, std::uint64_t> gathers_;  // how many of each kind so far
-  std::multimap<Rank, Reply> awaiting_keys_;
+  std::set<Rank> gone_;
   std::vector<os::Task> held_;
   bool holds_aborted_ = true;
   std::optional<std::string> topology_file_;

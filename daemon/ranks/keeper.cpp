@@ -1,11 +1,9 @@
 #include "daemon/ranks/keeper.hpp"
 
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "daemon/ranks/keeper_process.hpp"
 #include "runtime/os/this_process.hpp"
@@ -13,7 +11,9 @@
 namespace bugle::ranks {
 namespace {
 
-KeeperLink::Peer fork_keeper(const Session& session) try {
+constexpr auto description = "bugle-keeper, the parent of the ranks,";
+
+KeeperLink::Peer fork_keeper(const Session& session) {
   auto orders = os::make_socket_pair();
   auto reports = os::make_pipe();
   const auto reserved = reserve_pmi_fd();
@@ -21,47 +21,61 @@ KeeperLink::Peer fork_keeper(const Session& session) try {
   const pid_t pid = ::fork();
   if (pid < 0) throw os::system_failure("start the keeper");
   if (pid == 0) run_keeper({orders.theirs.get(), reports.writer.get(), reserved.get()}, session);
-  return {"bugle-keeper, the parent of the ranks,", pid, reserved.get(), std::move(orders.ours),
-          std::move(reports.reader)};
-} catch (const Error&) {
-  session.remove();
-  throw;
+  return {description, pid, reserved.get(), std::move(orders.ours), std::move(reports.reader)};
+}
+
+KeeperLink::Peer order_keeper(KeeperLink& host, const Session& session) {
+  auto orders = os::make_socket_pair();
+  auto reports = os::make_pipe();
+  Order order;
+  order.kind = Order::Kind::keeper;
+  order.command.argv = {session.folder, session.shared_memory};
+  auto& [their_orders, their_reports, unused, also_unused] = order.descriptors;
+  their_orders = std::move(orders.theirs);
+  their_reports = std::move(reports.writer);
+  unused = os::open_null();
+  also_unused = os::open_null();
+  host.send(order);
+  return {description, 0, host.pmi_fd(), std::move(orders.ours), std::move(reports.reader)};
 }
 
 }  // namespace
 
-Keeper::Keeper(os::Loop& loop, const Session& session, Tasks tasks, const os::Task& on_childless)
-    : session_(session) {
-  links_.emplace_back(loop, fork_keeper(session), on_childless);
+Keeper::Keeper(os::Loop& loop, const Session& session, Tasks tasks,
+               const KeeperLink::Events& events) try
+    : session_(session), is_the_hosts_(true) {
+  links_.emplace_back(loop, fork_keeper(session), events);
   // Only now: the keeper, and so the ranks, have the user's own limit.
   os::allow_many_descriptors();
-  for (auto& task : tasks) links_.emplace_back(loop, std::move(task), on_childless);
+  for (auto& task : tasks) links_.emplace_back(loop, std::move(task), events);
+} catch (const std::exception&) {
+  session.remove();
 }
 
-bool Keeper::childless() const {
-  return std::all_of(links_.begin(), links_.end(),
-                     [](const auto& link) { return link.childless(); });
+Keeper::Keeper(os::Loop& loop, Keeper& host, const Session& session,
+               const KeeperLink::Events& events) try
+    : session_(session), is_the_hosts_(false) {
+  links_.emplace_back(loop, order_keeper(host.links_.front(), session), events);
+} catch (const std::exception&) {
+  session.remove();
 }
+
+bool Keeper::childless() const { return std::ranges::all_of(links_, &KeeperLink::childless); }
 
 std::vector<os::Process> Keeper::descendants() const {
   std::vector<pid_t> parents;
-  parents.reserve(links_.size());
-  for (const auto& link : links_) parents.push_back(link.pid());
+  for (const auto& link : links_) {
+    if (link.pid() != 0) parents.push_back(link.pid());
+  }
   return os::descendants(parents);
 }
 
-void Keeper::clean_up() {
-  for (auto& link : links_) link.close();
-  const pid_t pid = links_.front().pid();
-  int wait_status = -1;
-  if (::waitpid(pid, &wait_status, WNOHANG) == 0) {
-    ::kill(pid, SIGCONT);
-    ::waitpid(pid, &wait_status, 0);
-  }
-  if (wait_status == 0) return;
-  // It was killed, so its orphans came to this process.
-  os::end_descendants();
-  session_.remove();
+void Keeper::retire(os::Task done) {
+  is_the_hosts_ ? done() : links_.front().retire(std::move(done));
+}
+
+void Keeper::dismiss() {
+  for (auto& link : links_) link.dismiss();
 }
 
 }  // namespace bugle::ranks

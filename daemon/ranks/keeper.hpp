@@ -12,12 +12,15 @@ namespace bugle::ranks {
 // Where a scheduler has started one task for each rank, each task keeps its own. By local rank.
 using Tasks = std::vector<KeeperLink::Peer>;
 
-// The daemon's handle on its keeper, the small process that is the parent of every rank. Each
+// The daemon's handle on a keeper, the small process that is the parent of one job's ranks. Each
 // cleans up after the other's death.
 class Keeper {
  public:
-  // Forks. `on_childless` runs whenever the last rank, or the last of their orphans, may be gone.
-  Keeper(os::Loop& loop, const Session& session, Tasks tasks, const os::Task& on_childless);
+  // The host's, which keeps the launch's first job. It is forked from this process.
+  Keeper(os::Loop& loop, const Session& session, Tasks tasks, const KeeperLink::Events& events);
+
+  // A later job's. The host's keeper forks it, having no threads and little memory.
+  Keeper(os::Loop& loop, Keeper& host, const Session& session, const KeeperLink::Events& events);
 
   const Session& session() const { return session_; }
   KeeperLink& parent_of(std::uint32_t local_rank) {
@@ -28,11 +31,16 @@ class Keeper {
   // The ranks and all that they have started.
   std::vector<os::Process> descendants() const;
 
-  // Returns when the session, and every process that the keeper started, are gone.
-  void clean_up();
+  // Its job is over here. `done` runs when nothing is left that was for that job alone.
+  void retire(os::Task done);
+
+  // It kills what it started and removes its session. The wait says whether it got that far.
+  void dismiss();
+  bool await_exit() { return links_.front().await_exit(); }
 
  private:
   Session session_;
+  bool is_the_hosts_;
   std::deque<KeeperLink> links_;  // the keeper's, then any tasks'
 };
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -20,30 +21,45 @@ class KeeperLink {
 
   struct Peer {
     std::string description;
-    pid_t pid;
+    pid_t pid;   // 0 until it has said
     int pmi_fd;  // where its ranks will have their PMI socket
     os::Descriptor orders;
     os::Descriptor reports;
   };
 
-  // `on_childless` runs whenever its last rank, or the last of their orphans, is gone.
-  KeeperLink(os::Loop& loop, Peer peer, os::Task on_childless);
+  struct Events {
+    os::Task childless;  // whenever its last rank, or the last of their orphans, is gone
+    std::function<void(const Error&)> lost;
+  };
+
+  KeeperLink(os::Loop& loop, Peer peer, Events events);
 
   pid_t pid() const { return peer_.pid; }
   int pmi_fd() const { return peer_.pmi_fd; }
   bool childless() const { return childless_ && ordered_.empty(); }
 
+  void send(const Order& order);
   void spawn(const Order& order, RankEvents events);
 
-  // The other end then kills all that it started.
-  void close();
+  // The other end then kills all that it started, and exits.
+  void dismiss();
+  void retire(os::Task on_exit);
+
+  // After dismiss(): whether it cleaned up.
+  bool await_exit();
 
  private:
   void read();
+  void take(std::string_view bytes);
   void take(const Report& report);
+  void on_closed();
 
   Peer peer_;
-  os::Task on_childless_;
+  Events events_;
+  os::Task on_retired_;
+  std::optional<Error> fault_;
+  bool is_dismissed_ = false;
+  bool has_cleaned_up_ = false;
   os::Watch reports_;
   std::string unread_;
   std::deque<RankEvents> ordered_;

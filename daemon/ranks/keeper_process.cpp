@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +16,20 @@
 
 namespace bugle::ranks {
 namespace {
+
+std::string_view bytes_of(const Report& report) {
+  return {reinterpret_cast<const char*>(&report), sizeof report};
+}
+
+// As a child of the daemon, so that this keeper's own descendants remain those of one job.
+void fork_sibling(const Order& order, int pmi_fd) {
+  const KeeperEnds ends{order.descriptors[0].get(), order.descriptors[1].get(), pmi_fd};
+  const auto pid = ::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+  if (pid > 0) return;
+  const auto born = pid == 0 ? os::Spawned{::getpid()} : os::Spawned{0, errno};
+  os::write_all(ends.reports, bytes_of({Report::Kind::born, born}));
+  if (pid == 0) run_keeper(ends, {order.command.argv.at(0), order.command.argv.at(1)});
+}
 
 class Service {
  public:
@@ -41,7 +57,11 @@ class Service {
   bool obey() {
     const auto order = receive_order(ends_.orders);
     if (!order) return false;
-    report({Report::Kind::spawned, start_(*order)});
+    if (order->kind == Order::Kind::keeper) {
+      fork_sibling(*order, ends_.pmi_fd);
+    } else {
+      report({Report::Kind::spawned, start_(*order)});
+    }
     return true;
   }
 
@@ -55,9 +75,7 @@ class Service {
     if (!any_left) report({Report::Kind::childless, {}});
   }
 
-  void report(const Report& report) {
-    unsent_.append(reinterpret_cast<const char*>(&report), sizeof report);
-  }
+  void report(const Report& report) { unsent_ += bytes_of(report); }
 
   void flush() {
     const auto count = unsent_.empty() ? 0 : ::write(ends_.reports, unsent_.data(), unsent_.size());
@@ -97,6 +115,7 @@ void run_keeper(const KeeperEnds& ends, const Session& session) {
                                      {pmi.get(), ends.pmi_fd}});
   });
   session.remove();
+  os::write_all(ends.reports, bytes_of({Report::Kind::done, {}}));
   ::_exit(EXIT_SUCCESS);
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 using Numbers = std::array<int, std::tuple_size_v<RankDescriptors>>;
 
-// The size of the command that follows, with the descriptors attached to it.
+// What precedes the command, with the descriptors attached to it.
 struct Envelope {
   Envelope() {
     header.msg_iov = &data;
@@ -23,8 +23,8 @@ struct Envelope {
   Envelope(const Envelope&) = delete;
   Envelope& operator=(const Envelope&) = delete;
 
-  std::size_t size = 0;
-  iovec data{&size, sizeof size};
+  std::array<std::size_t, 2> size_and_kind{};
+  iovec data{&size_and_kind, sizeof size_and_kind};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Numbers))> control{};
   msghdr header{};
 };
@@ -35,7 +35,7 @@ struct Envelope {
 void send_order(int socket, const Order& order) {
   const auto bytes = wire::to_bytes(order.command);
   Envelope envelope;
-  envelope.size = bytes.size();
+  envelope.size_and_kind = {bytes.size(), static_cast<std::size_t>(order.kind)};
   Numbers numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = order.descriptors[i].get();
   auto* attachment = CMSG_FIRSTHDR(&envelope.header);
@@ -57,10 +57,11 @@ std::optional<Order> receive_order(int socket) {
     return std::nullopt;
   std::memcpy(numbers.data(), CMSG_DATA(attachment), sizeof numbers);
 
-  Order order;
+  const auto [size, kind] = envelope.size_and_kind;
+  Order order{.kind = static_cast<Order::Kind>(kind)};
   for (std::size_t i = 0; i < numbers.size(); ++i)
     order.descriptors[i] = os::Descriptor(numbers[i]);
-  std::string bytes(envelope.size, '\0');
+  std::string bytes(size, '\0');
   if (!os::read_exactly(socket, bytes)) return std::nullopt;
   order.command = wire::from_bytes<os::Command>(bytes);
   return order;

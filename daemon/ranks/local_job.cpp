@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "daemon/ranks/examination.hpp"
 #include "daemon/ranks/rank_environment.hpp"
 
 namespace bugle::ranks {
@@ -14,12 +15,6 @@ namespace {
 constexpr std::uint32_t max_starting = 32;
 
 constexpr std::chrono::seconds straggler_grace{2};
-
-std::string make_job_folder(const Session& session, JobId id) {
-  const auto folder = session.folder / std::to_string(id);
-  std::filesystem::create_directory(folder);
-  return folder;
-}
 
 // MPICH 5 names its segments after the FNV-1a hash of the job's name, and removes them only in
 // MPI_Finalize.
@@ -36,7 +31,7 @@ LocalJob::LocalJob(const Services& services, Share share)
       share_(std::move(share)),
       id_(share_.job().id),
       streams_(services.loop, services.router, share_),
-      wire_up_(services, share_, make_job_folder(services.keeper.session(), id_),
+      wire_up_(services, share_, services.keeper.session().make_folder(std::to_string(id_)),
                {[this](Rank rank) { on_first_joined(rank); },
                 [this](wire::RankFailed failure) { fail(std::move(failure)); }}),
       groups_(services.loop, services.keeper) {
@@ -49,7 +44,6 @@ LocalJob::LocalJob(const Services& services, Share share)
       break;
     }
   }
-  start_more();
 }
 
 Program& LocalJob::program_for(Rank rank) {
@@ -67,7 +61,7 @@ Program& LocalJob::program_for(Rank rank) {
   program.environment["PWD"] = program.folder;
   const auto& library = services_.survey.libraries.at(number);
   add_program_variables(program.environment, share_, number,
-                        {services_.keeper.session(), library,
+                        {services_.keeper.session(), services_.survey.hardware, library,
                          library.is_mpich_on_hwloc2 ? wire_up_.topology_file() : ""});
   if (share_.job().input == InputMode::tasks) {
     // A task has an environment of its own, and needs only what is new.
@@ -80,7 +74,7 @@ Program& LocalJob::program_for(Rank rank) {
 }
 
 void LocalJob::start_more() {
-  while (failures_.empty() && !groups_.terminating() && starting_ < max_starting &&
+  while (!stops_starting_ && !groups_.terminating() && starting_ < max_starting &&
          ordered_ < share_.ranks().size()) {
     try {
       start(ordered_);
@@ -101,11 +95,18 @@ void LocalJob::start(std::uint32_t local_rank) {
   own["PMI_FD"] = std::to_string(parent.pmi_fd());
   const auto environment = program.environment_with(own);
 
+  // Before the order: GCC 12 destroys a nested aggregate twice if a later member throws.
+  auto descriptors = streams_.open(rank);
+  descriptors.back() = wire_up_.open_socket(rank);
   Order order{
       {program.path, program.argv, environment, program.folder, share_.job().heritage,
        share_.layout().seats.at(local_rank).cpus, shares_terminal_with(rank) ? ::getpgrp() : 0},
-      streams_.open(rank)};
-  order.descriptors.back() = wire_up_.open_socket(rank);
+      std::move(descriptors)};
+  if (share_.job().may_be_traced) order.command.debugger = ::getpid();
+  // The key that asks the launcher about the job must not end one of its ranks.
+  if (shares_terminal_with(rank) && share_.size() > 1)
+    order.command.heritage.ignored_signals |= mask_of({SIGQUIT});
+
   parent.spawn(order, {[this, rank](const auto& spawned) { on_spawned(rank, spawned); },
                        [this, rank](int wait_status) {
                          WIFSTOPPED(wait_status) ? on_stopped(rank, WSTOPSIG(wait_status))
@@ -153,26 +154,32 @@ void LocalJob::on_stopped(Rank rank, int signal) {
 
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
+  using enum pmi::WireUp::Stage;
   const auto stage = wire_up_.last_stage(rank);
-  if (stage == pmi::WireUp::Stage::aborted || groups_.was_terminated(rank)) {
-    // Its end is no news.
-  } else if (WIFSIGNALED(wait_status)) {
-    fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status)});
+  // Then its end is no news.
+  if (stage == aborted || groups_.was_terminated(rank)) return finish_if_done();
+  if (WIFSIGNALED(wait_status)) {
+    fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status), "", stage == joined});
   } else if (WEXITSTATUS(wait_status) != 0) {
-    fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status)});
-  } else if (stage == pmi::WireUp::Stage::joined) {
-    fail({id_, rank, wire::Cause::unfinalized});
-  } else if (stage == pmi::WireUp::Stage::outside && !std::exchange(reported_absence_, true)) {
+    fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status), "", stage == joined});
+  } else if (stage == joined) {
+    fail({id_, rank, wire::Cause::unfinalized, 0, "", true});
+  }
+  if (stage == outside && (wait_status == 0 || goes_on()) &&
+      !std::exchange(reported_absence_, true)) {
     streams_.drain(rank);
     report(wire::RankAbsent{id_, rank});
   }
   finish_if_done();
 }
 
-// Of each cause, only a host's first failure can matter to the job. The rank's last words go ahead
-// of the news.
+// Of each cause, only a host's first failure can matter to a job that it ends. The rank's last
+// words go ahead of the news.
 void LocalJob::fail(wire::RankFailed failure) {
-  if (!failures_.insert(failure.cause).second) return;
+  if (!goes_on() || !wire::is_death(failure.cause)) {
+    stops_starting_ = true;
+    if (!failures_.insert(failure.cause).second) return;
+  }
   streams_.drain(failure.rank);
   report(std::move(failure));
 }
@@ -183,13 +190,49 @@ void LocalJob::fail(Rank rank, const Error& error) {
 
 void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
   if (finished_) return;
-  if (!groups_.terminating()) interrupted_ = groups_.running();
+  if (!groups_.terminating()) {
+    for (const auto& [rank, pid] : groups_.running()) interrupted_.push_back(rank);
+  }
   stragglers_.reset();
   const bool have_it = order.from_scheduler && services_.router.self() != root_daemon;
   groups_.terminate(have_it ? SIGCONT : order.signal, std::chrono::milliseconds(order.grace_ms),
                     order.from_terminal);
   wire_up_.release_aborted();
   finish_if_done();
+}
+
+void LocalJob::on(DaemonId /*source*/, const wire::StateWanted& order) {
+  auto found = examine(id_, groups_.running(), services_.keeper.descendants(), wire_up_);
+  if (!order.with_stacks || found.at_work.empty()) return report(std::move(found.state));
+  stack_traces_.emplace(services_.loop, std::move(found.at_work),
+                        programs_.begin()->second.environment,
+                        [this, state = std::move(found.state)](StackTraces::Stacks stacks) mutable {
+                          state.stacks = std::move(stacks);
+                          report(std::move(state));
+                        });
+}
+
+// MPICH looks for the dead when it gets SIGUSR1, which would kill a program that does not catch it.
+void LocalJob::on_rank_gone(const RankOfJob& gone) {
+  wire_up_.on_rank_gone(gone);
+  if (gone.job != share_.job().name) return;
+  for (const auto& [rank, pid] : groups_.running()) {
+    const auto process = wire_up_.speaks_pmi(rank) ? os::read_process(pid) : std::nullopt;
+    if (process && (process->caught_signals & mask_of({SIGUSR1})) != 0) ::kill(pid, SIGUSR1);
+  }
+}
+
+void LocalJob::on_keeper_lost(const Error& error) {
+  if (finished_) return;
+  fail(share_.ranks().front(), error);
+  for (const auto& [rank, pid] : groups_.running()) ::kill(-pid, SIGKILL);
+  finish();
+}
+
+void LocalJob::finish() {
+  abandon();
+  streams_.drain_all();
+  services_.keeper.retire([this] { report(wire::HostFinished{id_, interrupted_}); });
 }
 
 void LocalJob::abandon() {
@@ -200,12 +243,10 @@ void LocalJob::abandon() {
 
 void LocalJob::finish_if_done() {
   const bool more_to_start =
-      ordered_ < share_.ranks().size() && failures_.empty() && !groups_.terminating();
+      ordered_ < share_.ranks().size() && !stops_starting_ && !groups_.terminating();
   if (finished_ || more_to_start || starting_ > 0 || groups_.any_running()) return;
   if (services_.keeper.childless()) {
-    abandon();
-    streams_.drain_all();
-    report(wire::HostFinished{id_, interrupted_});
+    finish();
   } else if (!stragglers_ && !groups_.terminating()) {
     if (shares_terminal(share_.job().input)) report(wire::RanksExited{id_});
     stragglers_.emplace(

@@ -9,6 +9,7 @@
 #include "daemon/ranks/process_groups.hpp"
 #include "daemon/ranks/program.hpp"
 #include "daemon/ranks/rank_streams.hpp"
+#include "daemon/ranks/stack_traces.hpp"
 #include "daemon/ranks/stragglers.hpp"
 #include "runtime/job/survey.hpp"
 
@@ -26,6 +27,8 @@ class LocalJob {
  public:
   LocalJob(const Services& services, Share share);
 
+  void start_more();
+
   void on(DaemonId, const wire::SignalRanks& order) {
     groups_.signal(order.signal, order.from_terminal);
   }
@@ -33,7 +36,9 @@ class LocalJob {
   void on(DaemonId, const wire::Input& input) { streams_.on_input(input); }
   void on(DaemonId, const wire::OutputWritten& news) { streams_.on_output_written(news.bytes); }
   void on(DaemonId asker, const wire::KeysWanted& ask) { wire_up_.on_keys_wanted(asker, ask.rank); }
-  void on(DaemonId, const wire::Keys& keys) { wire_up_.on_keys(keys); }
+  void on(DaemonId, const wire::StateWanted& order);
+  void on_rank_gone(const RankOfJob& gone);
+  void on_keeper_lost(const Error& error);
 
   void finish_if_done();
 
@@ -41,7 +46,6 @@ class LocalJob {
   void abandon();
 
  private:
-  void start_more();
   Program& program_for(Rank rank);
   void start(std::uint32_t local_rank);
   void on_spawned(Rank rank, const os::Spawned& spawned);
@@ -51,6 +55,8 @@ class LocalJob {
   void on_stopped(Rank rank, int signal);
   void on_first_joined(Rank rank);
   void claim_processes();
+  bool goes_on() const { return share_.job().on_death != OnDeath::end_job; }
+  void finish();
   void on_exited(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);
   void fail(Rank rank, const Error& error);
@@ -64,11 +70,13 @@ class LocalJob {
   ProcessGroups groups_;
   std::map<std::uint32_t, Program> programs_;
   std::optional<Stragglers> stragglers_;
+  std::optional<StackTraces> stack_traces_;
   std::uint32_t ordered_ = 0;
   std::uint32_t starting_ = 0;
   std::vector<Rank> interrupted_;
   std::set<wire::Cause> failures_;
   std::vector<pid_t> unclaimed_;
+  bool stops_starting_ = false;
   bool any_joined_ = false;
   bool reported_absence_ = false;
   bool finished_ = false;

@@ -21,13 +21,6 @@ void ProcessGroups::remove(Rank rank) {
   if (terminating() && running_.empty()) terminate_orphans();
 }
 
-std::vector<Rank> ProcessGroups::running() const {
-  std::vector<Rank> ranks;
-  ranks.reserve(running_.size());
-  for (const auto& [rank, pid] : running_) ranks.push_back(rank);
-  return ranks;
-}
-
 // A group whose rank has exited, or that a rank shares with a terminal or a scheduler's task, may
 // hold strangers. There only the keeper's descendants are signalled, one by one.
 void ProcessGroups::signal(int number, bool from_terminal) const {

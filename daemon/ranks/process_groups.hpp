@@ -17,7 +17,7 @@ class ProcessGroups {
 
   void add(Rank rank, pid_t pid);
   void remove(Rank rank);
-  std::vector<Rank> running() const;
+  const std::map<Rank, pid_t>& running() const { return running_; }
   bool any_running() const { return !running_.empty(); }
 
   // One `from_terminal` has reached this process's own group already.

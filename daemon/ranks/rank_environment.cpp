@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 
+#include "daemon/ranks/shared_addresses.hpp"
 #include "transport/hfi/own_units.hpp"
 
 namespace bugle::ranks {
@@ -29,6 +30,12 @@ Environment defaults_for(const Share& share, const Session& session) {
     defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1";
     defaults["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "64";
   }
+  // Two jobs on one host talk over TCP. Where it has IPv6, Open MPI 5's netlink component finds no
+  // route between its own addresses, and the ranks hang.
+  if (share.job().hosts.size() == 1 || share.job().parent)
+    defaults["OMPI_MCA_reachable"] = "^netlink";
+  // The collectives of han report success when a rank has died. Open MPI excludes the other two.
+  if (share.job().on_death == OnDeath::go_on) defaults["OMPI_MCA_coll"] = "^han,hcoll,portals4";
   if (!session.shared_memory.empty()) {
     // There the keeper removes what a killed rank leaves.
     for (const auto* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"}) {
@@ -83,6 +90,10 @@ void set_all(Environment& environment, std::initializer_list<const char*> names,
 void add_program_variables(Environment& environment, const Share& share, std::uint32_t app,
                            const HostFacts& host) {
   auto additions = defaults_for(share, host.session);
+  if (const auto& shared = share.job().shared_addresses; !shared.empty()) {
+    additions.merge(
+        avoid_addresses(shared, os::interfaces(), host.hardware, host.library, environment));
+  }
   if (!host.topology_file.empty() && !has_prefix(environment, "HWLOC_")) {
     additions.insert({{"HWLOC_XMLFILE", host.topology_file}, {"HWLOC_THISSYSTEM", "1"}});
   }
@@ -98,6 +109,7 @@ void add_program_variables(Environment& environment, const Share& share, std::ui
   // Open MPI 4's other personalities take a rank that they did not start for a job of its own.
   environment["OMPI_MCA_schizo"] = "^orte,slurm,flux,jsm,alps,moab";
 
+  if (share.job().parent) environment["PMI_SPAWNED"] = "1";
   describe_programs(environment, share, app);
   set_all(environment, {"BUGLE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, share.size());
   set_all(environment, {"BUGLE_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"},

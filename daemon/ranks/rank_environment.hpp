@@ -8,6 +8,7 @@ namespace bugle::ranks {
 
 struct HostFacts {
   const Session& session;
+  const Hardware& hardware;
   const LibraryFiles& library;
   std::string topology_file;  // for a library that would otherwise discover it again in each rank
 };

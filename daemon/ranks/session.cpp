@@ -1,5 +1,6 @@
 #include "daemon/ranks/session.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,10 +24,16 @@ fs::path make_private_folder(const fs::path& parent) {
   return ::mkdtemp(pattern.data()) != nullptr ? pattern : "";
 }
 
+Error no_folder_in(const std::string& parent) {
+  return runtime_failure("cannot create a folder in {}: {}; set TMPDIR or {} to another place",
+                         parent, os::explain(errno), tmpdir.name());
+}
+
 // OpenPMIx removes its clients' files at the same moment, and remove_all stops at the first that
 // vanishes under it.
 void remove_tree(const fs::path& folder) {
   std::error_code error;
+  if (fs::remove(folder, error)) return;  // which needs no descriptor
   for (int attempt = 0; attempt < 100 && (attempt == 0 || fs::exists(folder, error)); ++attempt) {
     fs::remove_all(folder, error);
   }
@@ -44,16 +51,19 @@ Session Session::create(const mca::Settings& settings, const Environment& enviro
     if (parent.empty()) parent = value_of(environment, "TMPDIR");
     if (parent.empty()) parent = "/tmp";
     session.folder = make_private_folder(parent);
-    if (session.folder.empty()) {
-      throw runtime_failure("cannot create a folder in {}: {}; set TMPDIR or {} to another place",
-                            parent, os::explain(errno), tmpdir.name());
-    }
+    if (session.folder.empty()) throw no_folder_in(parent);
   }
   std::error_code absent;
   const auto outer_memory = outer.empty() ? outer : fs::read_symlink(outer / "shm", absent);
   session.shared_memory = make_private_folder(outer_memory.empty() ? "/dev/shm" : outer_memory);
   fs::create_symlink(session.shared_memory, session.folder / "shm", absent);
   return session;
+}
+
+fs::path Session::make_folder(const std::string& name) const {
+  auto path = folder / name;
+  if (::mkdir(path.c_str(), S_IRWXU) != 0) throw no_folder_in(folder.parent_path());
+  return path;
 }
 
 void Session::claim_shared_memory(const std::string& prefix) const {
@@ -73,6 +83,7 @@ void Session::remove() const {
       }
     }
   }
+  fs::remove(folder / "shm", ignored);
   remove_tree(folder);
   if (!shared_memory.empty()) remove_tree(shared_memory);
 }

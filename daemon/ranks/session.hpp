@@ -16,6 +16,8 @@ struct Session {
 
   static Session create(const mca::Settings& settings, const Environment& environment);
 
+  std::filesystem::path make_folder(const std::string& name) const;
+
   // Files in /dev/shm whose names start with `prefix` are this session's too. The claim is kept on
   // disk, where the keeper finds it.
   void claim_shared_memory(const std::string& prefix) const;

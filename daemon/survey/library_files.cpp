@@ -66,6 +66,18 @@ std::optional<Environment> read_open_mpi(const fs::path& prefix, const Environme
   return values;
 }
 
+// A script or an interpreter loads its library later, and most likely the one of its mpicc.
+std::optional<fs::path> prefix_in_path(const Environment& environment) {
+  const fs::path tool = os::find_program("ompi_info", value_of(environment, "PATH"), "");
+  if (tool.empty()) return std::nullopt;
+  const auto prefix = tool.parent_path().parent_path();
+  return prefix == "/" ? "/usr" : prefix;
+}
+
+bool chooses_interfaces(const std::optional<Environment>& parameters) {
+  return parameters && has_prefix(*parameters, "btl_tcp_if_");
+}
+
 bool configures_ucx_memory(const fs::path& file) {
   if (!is_there(file)) return false;
   const auto lines = text::read_lines(file, "UCX file");
@@ -81,6 +93,9 @@ LibraryFiles read_library_files(const ranks::Program& program, std::string_view 
   LibraryFiles files;
   if (const auto prefix = prefix_of("libopen-pal", dependencies)) {
     files.open_mpi = read_open_mpi(*prefix, environment);
+    files.chooses_interfaces = chooses_interfaces(files.open_mpi);
+  } else if (const auto likely = prefix_in_path(environment)) {
+    files.chooses_interfaces = chooses_interfaces(read_open_mpi(*likely, environment));
   }
   files.is_mpich_on_hwloc2 =
       prefix_of("libhwloc.so.15", dependencies) &&
@@ -99,7 +114,7 @@ LibraryFiles read_library_files(const ranks::Program& program, std::string_view 
   return files;
 } catch (const Error&) {
   // The files are the library's to judge. Bugle only knows that it is unsure.
-  return {std::nullopt, true};
+  return {.ucx_memory_is_configured = true, .chooses_interfaces = true};
 }
 
 }  // namespace bugle::survey

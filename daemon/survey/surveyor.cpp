@@ -2,16 +2,16 @@
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "daemon/survey/hardware.hpp"
 #include "daemon/survey/library_files.hpp"
-#include "transport/hfi/inventory.hpp"
 
 namespace bugle::survey {
 namespace {
+
+constexpr std::size_t max_answers = 256;
 
 std::string dynamic_loader() {
   Dl_info loader{};
@@ -20,19 +20,27 @@ std::string dynamic_loader() {
   return loader.dli_fname != nullptr ? loader.dli_fname : "";
 }
 
+// It changes when the program is built again.
+std::string question_about(const ranks::Program& program, const std::string& library_path) {
+  struct stat file {};
+  ::stat(program.path.c_str(), &file);
+  return fmt::format("{} {} {} {}\n{}\n{}", file.st_ino, file.st_ctim.tv_sec, file.st_ctim.tv_nsec,
+                     program.path, library_path.empty() ? "" : program.folder, library_path);
+}
+
 }  // namespace
 
-Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const mca::Settings& settings,
-                   const os::Origin& origin, os::Task on_done)
+Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const Environment& login,
+                   const Heritage& heritage, LoaderAnswers& answers, Done done)
     : loop_(loop),
-      heritage_(origin.heritage),
-      on_done_(std::move(on_done)),
-      survey_{find_hardware(), std::vector<LibraryFiles>(programs.apps.size()),
-              hfi::read_units(hfi::sysfs_folder(settings))} {
-  if (!survey_.hfi_units.empty()) survey_.hardware.omni_path = survey_.hardware.fabric = true;
+      heritage_(heritage),
+      answers_(answers),
+      done_(std::move(done)),
+      libraries_(programs.apps.size()),
+      finish_(loop) {
   for (std::size_t app = 0; app < programs.apps.size(); ++app) {
     try {
-      auto program = ranks::locate(programs, programs.apps[app], origin.environment);
+      auto program = ranks::locate(programs, programs.apps[app], login);
       auto inquiry = std::find_if(inquiries_.begin(), inquiries_.end(), [&](const Inquiry& known) {
         return known.program.path == program.path && known.program.folder == program.folder &&
                known.program.environment == program.environment;
@@ -47,34 +55,38 @@ Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const mca::Settings
 }
 
 void Surveyor::ask_next() {
-  if (inquiries_.empty()) return loop_.post(on_done_);
-  auto& inquiry = inquiries_.front();
-  const auto& program = inquiry.program;
-  const auto loader = dynamic_loader();
-  auto pipe = os::make_pipe();
-  const auto null = os::open_null();
-  const auto path = value_of(program.environment, "LD_LIBRARY_PATH");
-  // If this fails the pipe stays empty, and an unknown library gets no hints.
-  os::spawn({loader,
-             {loader, "--list", program.path},
-             os::as_block({{"LD_LIBRARY_PATH", path}}),
-             program.folder,
-             heritage_},
-            {{pipe.writer.get(), STDOUT_FILENO}, {null.get(), STDERR_FILENO}});
-  inquiry.pipe = os::Watch(loop_, std::move(pipe.reader));
-  inquiry.pipe.when_readable([this, &inquiry] { read(inquiry); });
+  while (!inquiries_.empty()) {
+    const auto& program = inquiries_.front().program;
+    const auto path = value_of(program.environment, "LD_LIBRARY_PATH");
+    const auto question = question_about(program, path);
+    if (const auto known = answers_.find(question); known != answers_.end()) {
+      conclude(known->second);
+      continue;
+    }
+    const auto loader = dynamic_loader();
+    const os::Command command{loader,
+                              {loader, "--list", program.path},
+                              os::as_block({{"LD_LIBRARY_PATH", path}}),
+                              program.folder,
+                              heritage_};
+    // With no answer the library is unknown, and gets no hints.
+    loader_.emplace(loop_, command, [this, question](const std::string& answer) {
+      if (answers_.size() == max_answers) answers_.clear();
+      if (!answer.empty()) answers_[question] = answer;
+      conclude(answer);
+      ask_next();
+    });
+    return;
+  }
+  loader_.reset();
+  finish_.start({}, [this] { done_(std::move(libraries_)); });
 }
 
-void Surveyor::read(Inquiry& inquiry) {
-  const auto bytes = os::read_some(inquiry.pipe.fd());
-  if (!bytes || !bytes->empty()) {
-    inquiry.answer += bytes.value_or("");
-    return inquiry.pipe.when_readable([this, &inquiry] { read(inquiry); });
-  }
-  const auto files = read_library_files(inquiry.program, inquiry.answer);
-  for (const auto app : inquiry.apps) survey_.libraries[app] = files;
+void Surveyor::conclude(const std::string& answer) {
+  const auto& inquiry = inquiries_.front();
+  const auto files = read_library_files(inquiry.program, answer);
+  for (const auto app : inquiry.apps) libraries_[app] = files;
   inquiries_.pop_front();
-  ask_next();
 }
 
 }  // namespace bugle::survey

@@ -102,7 +102,8 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
 }  // namespace
 
 bool is_task(const options::Request& request, const Environment& environment) {
-  if (!environment.contains("SLURM_STEP_ID") || request.dry_run || says_how_many_or_where(request))
+  if (!environment.contains("SLURM_STEP_ID") || request.dry_run || !request.dvm_file.empty() ||
+      says_how_many_or_where(request))
     return false;
   const bool is_special = value_of(environment, "SLURM_STEP_ID").starts_with('-') ||
                           count_in(environment, "SLURM_STEP_ID") >= first_special_step;
@@ -147,7 +148,7 @@ void run_task(const options::Request& request, const os::Origin& origin,
   }
   const auto step = step_of(meeting.tasks);
   launcher::Launch(request, origin, timeline, &step)
-      .run({root_daemon, root_daemon, key, std::move(tasks), std::move(port)});
+      .run({{.key = key, .port = std::move(port)}, std::move(tasks)});
 }
 
 }  // namespace bugle::direct

@@ -89,7 +89,9 @@ bool is_last_one_sided(const std::string& framework, const Selection& selection)
   return framework == "osc" && (selection.lists("pt2pt") || selection.lists("rdma"));
 }
 
+// Fault tolerance brings a file of its own, whose exclusions ours would replace.
 bool names_other_files(const Environment& parameters) {
+  if (parameters.contains("mpi_ft_enable")) return true;
   return std::any_of(parameters.begin(), parameters.end(), [](const auto& entry) {
     return entry.first.starts_with("mca_") && entry.first.find("file") != std::string::npos;
   });

@@ -22,6 +22,8 @@ Assignments from_hydra_variables(const Environment& environment) {
   imply("HYDRA_MAPPING", "rmaps_map_by");
   imply("HYDRA_IFACE", "-iface");
   imply("MPIEXEC_TIMEOUT", "--timeout");
+  imply("MPIEXEC_UNIVERSE_SIZE", "-usize");
+  imply("BUGLE_DVM", "--dvm");
   // Slurm sets these to make Hydra call srun, whose arguments are not for ssh.
   std::string launcher = value_of(environment, "HYDRA_LAUNCHER");
   const char* const chosen_by = launcher.empty() ? "HYDRA_BOOTSTRAP" : "HYDRA_LAUNCHER";

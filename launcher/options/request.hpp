@@ -10,6 +10,7 @@
 #include "launcher/ras/allocation.hpp"
 #include "launcher/rmaps/directives.hpp"
 #include "runtime/job/environment.hpp"
+#include "runtime/job/job.hpp"
 #include "runtime/mca/settings.hpp"
 
 namespace bugle::options {
@@ -23,6 +24,7 @@ struct AppRequest {
   // Set for its ranks on every host: -x, -genv, -env, and the MPI library's --mca parameters.
   Environment variables;
   bool inherit_environment = true;  // false: only `variables` (-envnone, -envlist)
+  std::string process_set = {};
 };
 
 // In a pattern, %r is the rank, %g the job, %h the host's name, %p the host's index, %t the time,
@@ -47,6 +49,10 @@ struct Request {
   InputTo input_to = InputTo::one_rank;
   Rank input_rank = 0;
   std::optional<std::chrono::seconds> timeout;
+  bool stack_traces = false;
+  OnDeath on_death = OnDeath::end_job;
+  std::optional<std::uint32_t> universe_size;
+  std::string dvm_file;
   std::string topology_file;
   bool dry_run = false;
   bool json = false;

@@ -2,4 +2,4 @@
 bugle_library(ras
   SOURCES allocation.cpp mentions.cpp names.cpp roster.cpp this_host.cpp
           slurm.cpp pbs.cpp lsf.cpp gridengine.cpp hostlist.cpp local.cpp
-  USES bugle::mca Threads::Threads anl)
+  USES bugle::mca bugle::os anl)

@@ -94,6 +94,19 @@ struct Named {
   Readings lists;
 };
 
+struct Offered {
+  std::string component;
+  std::string description;
+  Mentions hosts;
+  Terms terms;
+};
+
+Offered ask_component(const mca::Settings& settings, const Context& context) {
+  const auto selected = framework.select(settings, context);
+  return {selected.name, fmt::format("the allocation (ras {})", selected.name),
+          selected.module->grant(), selected.module->terms()};
+}
+
 Named read_named(const std::vector<HostSources>& apps) {
   Named named;
   for (const auto& [lists, files, is_its_own] : apps) {
@@ -106,11 +119,13 @@ Named read_named(const std::vector<HostSources>& apps) {
 }  // namespace
 
 Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
-                    const Environment& environment, Resolve resolve) {
+                    const Environment& environment, Resolve resolve,
+                    std::optional<Mentions> running) {
   const bool hosts_named = !std::ranges::all_of(apps, &HostSources::empty);
-  const auto selected = framework.select(settings, {&environment, hosts_named});
-  const Mentions granted = selected.module->grant();
-  const Terms terms = selected.module->terms();
+  const auto [component, pool_name, granted, terms] =
+      running
+          ? Offered{"dvm", "the list of standing daemons", std::move(*running), {.may_be_here = 0}}
+          : ask_component(settings, {&environment, hosts_named});
   const Named named = read_named(apps);
   const Mentions this_host{{.host = {"localhost"}}};
 
@@ -120,9 +135,9 @@ Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& s
   }
   const Roster roster(sources, terms, resolve);
 
-  Allocation allocation{.component = selected.name, .task_cpus = terms.task_cpus};
+  Allocation allocation{.component = component, .task_cpus = terms.task_cpus};
   const AppHosts pool = add_up(granted, roster);
-  const auto pool_name = fmt::format("the allocation (ras {})", selected.name);
+
   std::unordered_map<HostIndex, std::uint32_t> typed_slots;
   for (const auto& [lists, files, is_its_own] : apps) {
     AppHosts listed = add_up(named.lists.at(lists), roster);

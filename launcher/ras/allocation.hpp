@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "launcher/ras/mentions.hpp"
 #include "runtime/job/environment.hpp"
 #include "runtime/job/host.hpp"
 #include "runtime/job/ids.hpp"
@@ -56,7 +57,9 @@ enum class Resolve : bool { no, yes };
 // Reads and checks every program's hosts. A host name stands for this host if it is its name or,
 // with Resolve::yes, resolves to one of its addresses. A launcher that a scheduler has confined to
 // a part of this host's CPUs gets no `this_host`: it has to reach this host like any other.
+// The hosts of daemons that are `running` already take the place of a component's.
 Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
-                    const Environment& environment, Resolve resolve);
+                    const Environment& environment, Resolve resolve,
+                    std::optional<Mentions> running = std::nullopt);
 
 }  // namespace bugle::ras

@@ -1,7 +1,6 @@
 #include "launcher/ras/this_host.hpp"
 
 #include <arpa/inet.h>
-#include <ifaddrs.h>
 #include <netdb.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/os/network.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ras {
@@ -55,12 +55,7 @@ bool is_loopback(const Address& address) {
 
 Addresses interface_addresses() {
   Addresses addresses;
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return addresses;
-  for (const auto* entry = first; entry != nullptr; entry = entry->ifa_next) {
-    append_address(entry->ifa_addr, addresses);
-  }
-  freeifaddrs(first);
+  for (auto& interface : os::interfaces()) addresses.push_back(std::move(interface.address));
   return addresses;
 }
 

@@ -62,18 +62,17 @@ Output::Destination& Output::add_destination(std::string name, int fd, Writer& w
 }
 
 void Output::prepare_for(const Job& job) {
-  job_ = job.id;
-  window_ = job.output_window;
-  hosts_ = job.hosts;
-  host_of_rank_ = expand(job.map);
+  Source source{job.id, job.output_window, job.hosts, expand(job.map), writers_so_far_};
+  writers_so_far_ += source.host_of_rank.size();
   for (const auto stream : {wire::Stream::out, wire::Stream::err}) {
     const auto& pattern = stream == wire::Stream::out ? request_.stdout_file : request_.stderr_file;
     if (pattern.empty() || (stream == wire::Stream::err && request_.merge_stderr)) continue;
-    for (Rank rank = 0; rank < host_of_rank_.size(); ++rank) {
-      files_.at(index_of(stream))
-          .push_back(open_file(expand_pattern(pattern, values_for(rank, stream))));
+    for (Rank rank = 0; rank < source.host_of_rank.size(); ++rank) {
+      source.files.at(index_of(stream))
+          .push_back(open_file(expand_pattern(pattern, values_for(source, rank, stream))));
     }
   }
+  jobs_.emplace(job.id, std::move(source));
 }
 
 Output::Destination* Output::open_file(const std::string& path) {
@@ -87,29 +86,33 @@ Output::Destination* Output::open_file(const std::string& path) {
   return destination = &add_destination(path, fd, writers_.front());
 }
 
-PatternValues Output::values_for(Rank rank, wire::Stream stream) const {
-  const auto host = host_of_rank_.at(rank);
+PatternValues Output::values_for(const Source& job, Rank rank, wire::Stream stream) const {
+  const auto host = job.host_of_rank.at(rank);
   const auto elapsed = std::chrono::steady_clock::now() - start_;
-  return {job_, rank,   static_cast<std::uint32_t>(host_of_rank_.size()), hosts_[host].name,
-          host, stream, std::chrono::floor<std::chrono::seconds>(elapsed)};
+  return {job.id, rank,   static_cast<std::uint32_t>(job.host_of_rank.size()), job.hosts[host].name,
+          host,   stream, std::chrono::floor<std::chrono::seconds>(elapsed)};
 }
 
 void Output::write(DaemonId source, wire::Output output) {
+  auto& job = jobs_.at(output.job);
   const auto size = output.bytes.size();
-  Weaver::Piece piece{output.rank,
-                      expand_pattern(request_.line_prefix, values_for(output.rank, output.stream)),
-                      std::move(output.bytes), output.stream};
-  const auto& files = files_.at(index_of(output.stream));
+  Weaver::Piece piece{
+      job.first_writer + output.rank,
+      expand_pattern(request_.line_prefix, values_for(job, output.rank, output.stream)),
+      std::move(output.bytes), output.stream};
+  const auto& files = job.files.at(index_of(output.stream));
   auto* standard = standard_.at(index_of(output.stream));
   if (!files.empty() && request_.copy_to_terminal) standard->add(piece);
   (files.empty() ? standard : files.at(output.rank))->add(std::move(piece));
-  acknowledge(source, size);
+  acknowledge(job, source, size);
 }
 
-void Output::acknowledge(DaemonId source, std::uint64_t bytes) {
-  auto& owed = unacknowledged_[source] += bytes;
-  if (owed < window_ / 4) return;
-  after_writers([this, source, total = std::exchange(owed, 0)] { events_.written(source, total); });
+void Output::acknowledge(Source& job, DaemonId source, std::uint64_t bytes) {
+  auto& owed = job.unacknowledged[source] += bytes;
+  if (owed < job.window / 4) return;
+  after_writers([this, source, news = wire::OutputWritten{job.id, std::exchange(owed, 0)}] {
+    events_.written(source, news);
+  });
 }
 
 void Output::show(const wire::Help& help) {

@@ -20,7 +20,7 @@ namespace bugle::streams {
 class Output {
  public:
   struct Events {
-    std::function<void(DaemonId, std::uint64_t bytes)> written;
+    std::function<void(DaemonId, wire::OutputWritten)> written;
     std::function<void(int error, const std::string& destination)> failed;
   };
 
@@ -28,6 +28,7 @@ class Output {
 
   // Creates the files, so that a bad path stops the job before it starts.
   void prepare_for(const Job& job);
+  void forget(JobId job) { jobs_.erase(job); }
 
   void write(DaemonId source, wire::Output output);
   void show(const wire::Help& help);
@@ -49,11 +50,21 @@ class Output {
     os::Timer patience;
   };
 
+  struct Source {
+    JobId id;
+    std::uint32_t window;
+    std::vector<JobHost> hosts;
+    std::vector<HostIndex> host_of_rank;
+    Rank first_writer;  // the weavers number the ranks of all jobs in one row
+    std::array<std::vector<Destination*>, 2> files = {};  // by stream, then by rank
+    std::map<DaemonId, std::uint64_t> unacknowledged = {};
+  };
+
   Destination& add_destination(std::string name, int fd, Writer& writer);
   Writer& add_writer();
   Destination* open_file(const std::string& path);
-  PatternValues values_for(Rank rank, wire::Stream stream) const;
-  void acknowledge(DaemonId source, std::uint64_t bytes);
+  PatternValues values_for(const Source& job, Rank rank, wire::Stream stream) const;
+  void acknowledge(Source& job, DaemonId source, std::uint64_t bytes);
   void after_writers(const os::Task& done);
 
   os::Loop& loop_;
@@ -61,16 +72,14 @@ class Output {
   Events events_;
   std::list<Writer> writers_;
   std::list<Destination> destinations_;
-  std::array<Destination*, 2> standard_{};          // by stream
-  std::array<std::vector<Destination*>, 2> files_;  // by stream, then by rank
+  std::array<Destination*, 2> standard_{};  // by stream
+
   std::map<std::string, Destination*> files_by_path_;
-  std::map<DaemonId, std::uint64_t> unacknowledged_;
+
   std::set<std::string> topics_shown_;
 
-  JobId job_ = 0;
-  std::uint32_t window_ = 0;
-  std::vector<JobHost> hosts_;
-  std::vector<HostIndex> host_of_rank_;
+  std::map<JobId, Source> jobs_;
+  Rank writers_so_far_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

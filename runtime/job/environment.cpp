@@ -92,11 +92,12 @@ Environment without_outer_job(Environment environment) {
     environment.erase(name);
   }
   std::erase_if(environment, [](const auto& entry) {
-    return matches(entry.first,
-                   {added_variables, "PMI_FD", "PMI_PORT", "PMI_ID", "PMI_JOBID", "PMI_RANK",
-                    "PMI_SIZE", "PMI_SPAWNED", "PMIX_NAMESPACE", "PMIX_RANK", "PMIX_SERVER_*",
-                    "PMIX_SYSTEM_TMPDIR", "PMIX_SECURITY_MODE", "PMIX_BFROP_BUFFER_TYPE",
-                    "PMIX_GDS_MODULE", "PMIX_DSTORE_*", "PMIX_HOSTNAME", "PMIX_VERSION"});
+    return matches(
+        entry.first,
+        {added_variables, "PMI_FD", "PMI_PORT", "PMI_ID", "PMI_JOBID", "PMI_RANK", "PMI_SIZE",
+         "PMI_SPAWNED", "OMPI_PARENT_PORT", "PMIX_NAMESPACE", "PMIX_RANK", "PMIX_SERVER_*",
+         "PMIX_SYSTEM_TMPDIR", "PMIX_SECURITY_MODE", "PMIX_BFROP_BUFFER_TYPE", "PMIX_GDS_MODULE",
+         "PMIX_DSTORE_*", "PMIX_HOSTNAME", "PMIX_VERSION"});
   });
   return environment;
 }

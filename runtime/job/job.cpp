@@ -13,4 +13,11 @@ Environment user_environment(const Programs& programs, const App& app, const Env
   return result;
 }
 
+std::set<std::string> process_sets_of(const Job& job) {
+  std::set<std::string> names;
+  for (const auto& app : job.programs.apps) names.insert(app.process_set);
+  names.erase("");
+  return names;
+}
+
 }  // namespace bugle

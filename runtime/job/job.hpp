@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,7 @@ struct App {
   std::string search_first;         // folders before PATH
   Environment variables;            // the user's explicit ones
   bool inherits_environment = true;
+  std::string process_set = {};  // for MPI sessions
 };
 
 // What the user asked to run. The daemons see it before the job is placed, to survey its needs.
@@ -55,6 +58,17 @@ struct JobHost {
   std::uint32_t layout = 0;
 };
 
+struct RankOfJob {
+  std::string job;  // its name
+  Rank rank = 0;
+};
+
+enum class OnDeath : std::uint8_t {
+  end_job,
+  go_on,           // the others are told, and the job succeeds if they do
+  go_on_and_fail,  // the same, with the dead rank's status at the end
+};
+
 // All that a daemon needs to run its share of a job.
 struct Job {
   JobId id = 0;
@@ -74,6 +88,15 @@ struct Job {
   Rank input_rank = 0;
   bool merge_stderr = false;
   std::uint32_t output_window = 0;  // bytes that a host may send ahead of the reader
+
+  OnDeath on_death = OnDeath::end_job;
+  bool may_be_traced = false;
+  std::vector<std::string> shared_addresses = {};  // that more than one host has
+
+  std::optional<RankOfJob> parent = {};  // that spawned it
+  Environment preset_keys = {};          // in its PMI store
 };
+
+std::set<std::string> process_sets_of(const Job& job);
 
 }  // namespace bugle

@@ -14,6 +14,9 @@ class Share {
   // Nothing if that daemon has no ranks of the job.
   static std::optional<Share> of(Job job, DaemonId daemon);
 
+  // With no ranks, and so no host or layout.
+  static Share of_stranger(Job job) { return {std::move(job), max_hosts}; }
+
   const Job& job() const { return job_; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(host_of_rank_.size()); }
   const std::vector<HostIndex>& host_of_rank() const { return host_of_rank_; }

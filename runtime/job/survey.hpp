@@ -23,6 +23,7 @@ struct LibraryFiles {
   bool ucx_memory_is_configured = false;
   bool is_mpich_on_hwloc2 = false;
   bool links_fabric_library = false;  // Open MPI, libfabric or PSM2
+  bool chooses_interfaces = false;    // for Open MPI's TCP, or may do so
   bool operator==(const LibraryFiles&) const = default;
 };
 

@@ -36,6 +36,8 @@ std::string explain(int code) {
                          files.rlim_cur);
     case EAGAIN:
       return "the limit on processes is reached; raise it (ulimit -u, or the cgroup's pids.max)";
+    case ENOMEM:
+      return "out of memory; raise the limit (ulimit -v, or the cgroup's memory.max)";
     default:
       return std::generic_category().message(code);
   }

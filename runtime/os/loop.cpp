@@ -64,4 +64,11 @@ void Timer::start(std::chrono::milliseconds delay, Task task) {
   }));
 }
 
+void Timer::start_on_own_time(std::chrono::milliseconds delay, Task task) {
+  constexpr std::chrono::milliseconds step{500};
+  if (delay <= step) return start(delay, std::move(task));
+  start(step,
+        [this, left = delay - step, task = std::move(task)] { start_on_own_time(left, task); });
+}
+
 }  // namespace bugle::os

@@ -53,6 +53,8 @@ class Timer {
   explicit Timer(Loop& loop) : loop_(loop) {}
 
   void start(std::chrono::milliseconds delay, Task task);
+  // For a deadline: time in which this process was stopped hardly counts.
+  void start_on_own_time(std::chrono::milliseconds delay, Task task);
   void cancel() { state_.reset(); }
   bool running() const { return state_ != nullptr; }
 

@@ -1,6 +1,7 @@
 #include "runtime/os/processes.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "runtime/text/words.hpp"
 
 namespace bugle::os {
+
 std::optional<Process> read_process(pid_t pid) {
   const Descriptor file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
   const auto line = read_some(file.get()).value_or("");
@@ -23,7 +25,8 @@ std::optional<Process> read_process(pid_t pid) {
   if (name_end == std::string_view::npos) return std::nullopt;
   const auto fields = text::split(line.substr(name_end + 1), " ");
   constexpr unsigned exiting_flag = 4;  // the kernel's PF_EXITING
-                                        // As proc(5) numbers them.
+
+  // As proc(5) numbers them.
   const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
   return Process{pid,
                  static_cast<pid_t>(field(4)),
@@ -31,7 +34,21 @@ std::optional<Process> read_process(pid_t pid) {
                  std::string(line.substr(name_start + 1, name_end - name_start - 1)),
                  field(14) + field(15) + field(16) + field(17),
                  field(33),
-                 (field(9) & exiting_flag) != 0};
+                 (field(9) & exiting_flag) != 0,
+                 field(34)};
+}
+
+std::vector<ino_t> sockets_of(pid_t pid) {
+  std::vector<ino_t> inodes;
+  std::error_code gone;
+  std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), gone);
+  for (; entry != end(entry); entry.increment(gone)) {
+    struct stat file {};
+    if (::stat(entry->path().c_str(), &file) == 0 && S_ISSOCK(file.st_mode)) {
+      inodes.push_back(file.st_ino);
+    }
+  }
+  return inodes;
 }
 
 bool reap_children(const std::function<void(pid_t, int)>& on_exit, int options) {

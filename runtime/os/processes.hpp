@@ -21,9 +21,13 @@ struct Process {
   std::uint64_t cpu_ticks = 0;  // its own and its finished children's
   SignalMask ignored_signals = 0;
   bool is_exiting = false;
+  SignalMask caught_signals = 0;
 };
 
 std::optional<Process> read_process(pid_t pid);
+
+// The inodes of those that it has open.
+std::vector<ino_t> sockets_of(pid_t pid);
 
 // Parents before their children. It reads all of /proc.
 std::vector<Process> descendants(const std::vector<pid_t>& ancestors);

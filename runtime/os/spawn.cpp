@@ -86,6 +86,7 @@ void adopt(const Heritage& heritage, const Heritage& own) {
 SpawnStep become(Child& child) {
   const auto& command = child.command;
   if (command.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (command.debugger != 0) ::prctl(PR_SET_PTRACER, command.debugger);
   if (::getppid() != child.parent) ::_exit(EXIT_FAILURE);
   if (::setpgid(0, command.process_group) != 0) return SpawnStep::prepare;
   for (const auto [from, to] : child.redirections) {

@@ -21,6 +21,7 @@ struct Command {
   CpuSet cpus;              // empty: the caller's
   pid_t process_group = 0;  // 0: a new one
   bool dies_with_parent = true;
+  pid_t debugger = 0;  // whose descendants may attach to it, where Yama would forbid that
 };
 
 struct Redirection {

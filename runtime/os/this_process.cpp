@@ -57,6 +57,7 @@ Origin begin_process() {
   hide_outer_pmi_socket(environment);
   grow_descriptor_table();
   limit_thread_stacks();
+  read_some(-1);  // takes its buffer, which cleaning up needs even when memory has run out
   ::signal(SIGPIPE, SIG_IGN);
   ::signal(SIGXFSZ, SIG_IGN);
   ::signal(SIGCHLD, SIG_DFL);

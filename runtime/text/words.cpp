@@ -1,5 +1,7 @@
 #include "runtime/text/words.hpp"
 
+#include <fmt/format.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -57,6 +59,13 @@ std::string format_ranges(std::span<const std::uint32_t> ascending) {
     first = last + 1;
   }
   return text;
+}
+
+std::string list_some(const std::vector<std::string>& items) {
+  constexpr std::size_t most = 12;
+  if (items.size() <= most) return fmt::to_string(fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(items.begin(), items.begin() + most, ", "),
+                     items.size() - most);
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -27,6 +27,9 @@ std::optional<std::uint32_t> parse_count(std::string_view text);
 // Ascending numbers as "0-3,7".
 std::string format_ranges(std::span<const std::uint32_t> ascending);
 
+// "a, b, c and 9 more"
+std::string list_some(const std::vector<std::string>& items);
+
 // Letters added, dropped, replaced, or swapped with a neighbour.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 

@@ -20,6 +20,20 @@
 // in a file that does nothing else.
 namespace cereal {
 
+// cereal makes room for a count of elements before it reads any. Each takes at least a byte.
+struct BoundedInputArchive : PortableBinaryInputArchive {
+  BoundedInputArchive(std::istream& stream, std::size_t size)
+      : PortableBinaryInputArchive(stream), bytes(size) {}
+  std::size_t bytes;
+};
+
+template <class Count>
+void epilogue(PortableBinaryInputArchive& archive, const SizeTag<Count>& count) {
+  if (count.size > static_cast<BoundedInputArchive&>(archive).bytes) {
+    throw Exception("a count is larger than its message");
+  }
+}
+
 template <class Archive, class Struct>
 requires(std::is_class_v<Struct>&& std::is_aggregate_v<Struct> &&
          !requires(Struct s) { s.begin(); }) void serialize(Archive& archive, Struct& value) {
@@ -47,7 +61,7 @@ template <class Value>
 Value from_bytes(std::string_view bytes) {
   boost::interprocess::ibufferstream stream(bytes.data(), bytes.size());
   Value value;
-  cereal::PortableBinaryInputArchive{stream}(value);
+  cereal::BoundedInputArchive{stream, bytes.size()}(value);
   return value;
 }
 

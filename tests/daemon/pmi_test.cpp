@@ -46,6 +46,11 @@ class Pmi : public testing::Test, public RankEvents {
     events.push_back(fmt::format("{} aborted {} [{}]", rank, code, message));
   }
 
+  void ask(Rank /*rank*/, wire::Question question, OnAnswer on_answer) override {
+    questions.push_back(std::move(question));
+    on_answer(answer);
+  }
+
   KeyStore store_for(std::size_t size) {
     return {size, [this](const std::string& own, std::function<void(const std::string&)> done) {
               gathered += own;
@@ -68,6 +73,8 @@ class Pmi : public testing::Test, public RankEvents {
   }
 
   std::vector<std::string> events;
+  std::vector<wire::Question> questions;
+  wire::Answer answer;
   std::string gathered;
   std::vector<std::function<void(const std::string&)>> gathering;
   std::array<KeyStore, 2> stores{store_for(2), store_for(1)};
@@ -110,7 +117,7 @@ TEST_F(Pmi, AnswersAlikeInAnyChunks) {
                         "mcmd=spawn\nnprocs=1\ntotspawns=1\nspawnssofar=1\nendcmd\ncmd=get key=k\n";
   const auto answers = "cmd=put_result rc=0\n" +
                        framed("cmd=kvs-get-response;found=TRUE;value=a b;rc=0;") +
-                       "cmd=spawn_result rc=-1 msg=not_supported\ncmd=get_result rc=0 value=a b\n";
+                       "cmd=spawn_result rc=0\ncmd=get_result rc=0 value=a b\n";
   for (std::size_t chunk = 1; chunk <= requests.size(); ++chunk) {
     std::string heard;
     for (std::size_t at = 0; at < requests.size(); at += chunk) {
@@ -203,12 +210,37 @@ TEST_F(Pmi, RefusesWhatItLacksWithoutHanging) {
   auto& rank = ranks[0];
   EXPECT_THAT(rank.ask("cmd=init pmi_version=3\n"), StartsWith("cmd=response_to_init rc=-1"));
   EXPECT_THAT(rank.ask("cmd=get key=absent\n"), StartsWith("cmd=get_result rc=-1"));
-  EXPECT_THAT(rank.ask("cmd=lookup_name service=s\n"), StartsWith("cmd=lookup_result rc=-1"));
-  EXPECT_THAT(rank.ask("mcmd=spawn\ntotspawns=2\nspawnssofar=1\nendcmd\n"), IsEmpty());
-  EXPECT_THAT(rank.ask("mcmd=spawn\ntotspawns=2\nspawnssofar=2\nendcmd\n"),
-              StartsWith("cmd=spawn_result rc=-1"));
+  answer.verdict = wire::Verdict::not_found;
+  EXPECT_THAT(rank.ask("cmd=lookup_name service=s\n"), StartsWith("cmd=lookup_result rc=1"));
   EXPECT_THAT(rank.ask2("cmd=name-lookup;name=s;"), HasSubstr("cmd=name-lookup-response;rc=-1;"));
   EXPECT_THAT(events, IsEmpty());
+}
+
+TEST_F(Pmi, ReadsTheSameSpawnInBothVersions) {
+  EXPECT_THAT(
+      ranks[0].ask("mcmd=spawn\nnprocs=2\nexecname=./a\ntotspawns=2\nspawnssofar=1\narg1=b; c=d\n"
+                   "preput_key_0=PARENT_ROOT_PORT_NAME\npreput_val_0=p\nendcmd\n"),
+      IsEmpty());
+  EXPECT_EQ(ranks[0].ask("mcmd=spawn\nnprocs=1\nexecname=e\ntotspawns=2\nspawnssofar=2\n"
+                         "info_key_0=host\ninfo_val_0=h\nendcmd\n"),
+            "cmd=spawn_result rc=0\n");
+  answer.job_name = "child";
+  EXPECT_THAT(ranks[1].ask2("cmd=spawn;ppkey0=PARENT_ROOT_PORT_NAME;ppval0=p;subcmd=./a;maxprocs=2;"
+                            "argv0=b;; c=d;subcmd=e;maxprocs=1;infokey0=host;infoval0=h;"),
+              HasSubstr("cmd=spawn-response;jobid=child;rc=0;"));
+  using testing::FieldsAre;
+  using testing::Pair;
+  const auto spawn = testing::VariantWith<wire::Spawn>(FieldsAre(
+      ElementsAre(FieldsAre(ElementsAre("./a", "b; c=d"), 2, IsEmpty(), IsEmpty()),
+                  FieldsAre(ElementsAre("e"), 1, ElementsAre(Pair("host", "h")), IsEmpty())),
+      ElementsAre(Pair("PARENT_ROOT_PORT_NAME", "p")), 0, true));
+  EXPECT_THAT(questions, ElementsAre(spawn, spawn));
+}
+
+TEST_F(Pmi, RefusesKeysOnceTheStoreIsFull) {
+  ASSERT_FALSE(stores[0].put_for_host("key", std::string(max_store_bytes, 'v')));
+  EXPECT_EQ(ranks[0].ask("cmd=put key=k value=v\n"),
+            "cmd=put_result rc=-1 msg=the_store_is_full\n");
 }
 
 TEST_F(Pmi, TakesGarbageForAnError) {

@@ -87,6 +87,10 @@ class Transcript : public pmi::RankEvents {
   std::string text;
 
  private:
+  void ask(Rank, wire::Question question, pmi::OnAnswer on_answer) override {
+    text += fmt::format("question {}\n", question.index());
+    on_answer({.names = {{"key", "a;port"}}});
+  }
   void joined(Rank) override { text += "[joined]"; }
   void finalized(Rank) override { text += "[finalized]"; }
   void aborted(Rank, int code, const std::string& why) override {

@@ -142,6 +142,7 @@ class Launch {
         [&](const action::Terminate& how) {
           root_.router.broadcast(wire::Terminate{the_job, how.signal});
         },
+        [](const action::Announce&) {},  // no simulated job outlives a rank
         [&](const action::SetDeadline& deadline) {
           root_.after(deadline.delay, [this, number = ++deadlines_] {
             if (number == deadlines_) perform(lifecycle_.on_deadline());

@@ -51,6 +51,21 @@ void forward_signals(const Call& call) {
   }
 }
 
+void tolerate_faults(const Call& call) {
+  const auto word = text::lower_case(call.value());
+  const bool is_on =
+      word == "ulfm" || word == "mpi" || word == "yes" || word == "true" || word == "1";
+  if (!is_on && word != "no" && word != "false" && word != "0") throw bad_input("say ulfm or no");
+  call.request().on_death = is_on ? OnDeath::go_on : OnDeath::end_job;
+}
+
+// Open MPI writes it as file:PATH.
+void use_daemons(const Call& call) {
+  constexpr std::string_view scheme = "file:";
+  call.request().dvm_file =
+      call.value().substr(call.value().starts_with(scheme) ? scheme.size() : 0);
+}
+
 constexpr auto options = std::to_array<Option>({
     {"--timeout", "SECONDS", job, "end the job after this long, with status 124", limit_time},
     {"--spawn-timeout", "SECONDS", job, "give up on a daemon that takes this long to start",
@@ -61,17 +76,25 @@ constexpr auto options = std::to_array<Option>({
     {"--forward-signals", "LIST", accepted,
      "TERM, INT, HUP, USR1, USR2, TSTP and CONT always reach the ranks; others are refused",
      forward_signals},
-    {"--report-state-on-timeout", "", accepted, "a timeout names the ranks that were running"},
+    {"--get-stack-traces", "", job, "at a timeout or SIGQUIT, add the ranks' stacks, through gdb",
+     [](const Call& call) { call.request().stack_traces = true; }},
+    {"--with-ft", "MODE", job, "ulfm: when a rank dies, tell the others and let them go on; or no",
+     tolerate_faults},
+    {"-disable-auto-cleanup -dac", "", job, "the same, but the dead rank's status is the job's",
+     [](const Call& call) { call.request().on_death = OnDeath::go_on_and_fail; }},
+    {"--dvm", "FILE", job, "run on the standing daemons that bugle-dvm start FILE started",
+     use_daemons},
+    {"--report-state-on-timeout", "", accepted, "a timeout says how far the ranks had got"},
     {"--disable-recovery -enable-auto-cleanup", "", accepted, "one failed rank ends the job"},
-    {"--report-child-jobs-separately", "", accepted, "the exit status is the job's own"},
-    {"--with-ft --enable-recovery --continuous --max-restarts -disable-auto-cleanup -dac", "",
-     refused, "one failed rank always ends the job; run it again from a checkpoint"},
-    {"--get-stack-traces", "", refused, "attach gdb -p to a rank before the timeout"},
+    {"--report-child-jobs-separately", "", accepted,
+     "a spawned job's failure names that job, and ends its parent too"},
+    {"--enable-recovery --continuous --max-restarts", "", refused,
+     "ranks are never started again; see --with-ft"},
     {"--debug --debugger -tv --stop-on-exec --stop-in-init --stop-in-app", "", refused,
      "start the program through a debugger, as in bugle -n 1 gdb ./app"},
-    {"--dvm --hnp --report-uri --terminate", "", refused,
-     "leave it out; each job starts its own daemons"},
-    {"--ompi-server -nameserver", "", refused, "start the programs as one job, joined by a colon"},
+    {"--hnp --report-uri --terminate", "", refused, "use bugle-dvm and --dvm"},
+    {"--ompi-server -nameserver", "", refused,
+     "jobs on the same standing daemons (--dvm) see each other's names"},
 });
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "launcher/options/option.hpp"
 #include "runtime/error.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::options {
 namespace {
@@ -15,6 +16,19 @@ void use_app_file(const Call& call) {
   call.draft.app_file = call.value();
 }
 
+void name_process_set(const Call& call) {
+  if (call.value().find(',') != std::string::npos)
+    throw bad_input("a set's name cannot hold a comma");
+  call.app().process_set = call.value();
+}
+
+void set_universe_size(const Call& call) {
+  const auto word = text::lower_case(call.value());
+  call.request().universe_size.reset();
+  if (word != "system" && word != "infinite")
+    call.request().universe_size = call.count(1, max_ranks);
+}
+
 constexpr auto options = std::to_array<Option>({
     {"-n -np -c", "N", program, "start N ranks",
      [](const Call& call) { call.app().ranks = call.count(1, max_ranks); }},
@@ -23,6 +37,11 @@ constexpr auto options = std::to_array<Option>({
     {"--path", "DIRS", program, "look for the program in DIRS before PATH",
      [](const Call& call) { call.app().path = call.value(); }},
     {"--app -configfile", "FILE", job, "read the programs from FILE, one a line", use_app_file},
+    {"--pset", "NAME", program, "make its ranks the process set NAME, for MPI sessions",
+     name_process_set},
+    {"-usize", "N", job,
+     "the universe size, in place of the hosts' slots; SYSTEM and INFINITE mean those",
+     set_universe_size},
     {"--allow-run-as-root", "", accepted, "root needs no flag"},
     {"--personality", "NAME", accepted, "every MPI library's protocol is always offered"},
     {"-soft", "", refused, "give one count with -n"},
@@ -32,8 +51,7 @@ constexpr auto options = std::to_array<Option>({
      "copy the files to each host first, or use a shared folder"},
     {"--set-cwd-to-session-dir", "", refused, "use --wdir"},
     {"--index-argv-by-rank", "", refused, "read BUGLE_RANK in the program"},
-    {"--pset", "", refused, "tell programs apart by MPI_APPNUM"},
-    {"-usize", "", refused, "state slots with -H or --hostfile"},
+
 });
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "runtime/text/words.hpp"
 #include "tests/runtime/job/generators.hpp"
 
 namespace bugle::launcher {
@@ -62,6 +63,39 @@ void expect_end(const Story& job, int status, const std::vector<std::string>& me
   EXPECT_EQ(job.finishes, 1);
   EXPECT_EQ(job.lifecycle.status(), status);
   EXPECT_EQ(job.said, messages);
+}
+
+TEST(Lifecycle, WaitsForASpawnedJobAndTakesItsFailure) {
+  Story job;
+  job.lifecycle.on_launch({1});
+  job.lifecycle.on_spawn(2, 0);
+  job.finish();
+  EXPECT_EQ(job.finishes, 0);
+  job.hear(1, wire::RankAbsent{2, 3});
+  job.finish({1});
+  expect_end(job, 1,
+             {"rank 3 of spawned job 2 on b exited without calling MPI_Init, where rank 0 of its "
+              "parent waits for it"});
+}
+
+int status_after_deaths(OnDeath on_death, std::uint32_t deaths, bool in_mpi) {
+  Story job(false);
+  job.lifecycle = {{"a", "b", "c"}, 30s, on_death};
+  job.lifecycle.on_launch({0, 1, 2}, 3);
+  for (DaemonId daemon = 0; daemon < deaths; ++daemon) {
+    job.hear(daemon, wire::RankFailed{0, daemon, Cause::signalled, SIGKILL, "", in_mpi});
+  }
+  job.finish();
+  EXPECT_THAT(job.terminations, IsEmpty());
+  EXPECT_EQ(job.said.size(), deaths);
+  return job.lifecycle.status();
+}
+
+TEST(Lifecycle, ForgivesOnlyADeathThatMpiOutlives) {
+  EXPECT_EQ(status_after_deaths(OnDeath::go_on, 2, true), 0);
+  EXPECT_EQ(status_after_deaths(OnDeath::go_on, 3, true), 137);
+  EXPECT_EQ(status_after_deaths(OnDeath::go_on, 1, false), 137);
+  EXPECT_EQ(status_after_deaths(OnDeath::go_on_and_fail, 1, true), 137);
 }
 
 TEST(Lifecycle, DoesNotWaitForHostsThatAreLostWhileTheJobEnds) {
@@ -300,8 +334,8 @@ TEST(Lifecycle, FinishesOnceInAnyOrderOfEventsAndNeverHidesAFailure) {
 }
 
 TEST(ListSome, CountsWhatItLeavesOut) {
-  EXPECT_EQ(list_some({"a", "b"}), "a, b");
-  EXPECT_EQ(list_some(std::vector<std::string>(100, "h")),
+  EXPECT_EQ(text::list_some({"a", "b"}), "a, b");
+  EXPECT_EQ(text::list_some(std::vector<std::string>(100, "h")),
             "h, h, h, h, h, h, h, h, h, h, h, h and 88 more");
 }
 

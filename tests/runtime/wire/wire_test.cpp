@@ -74,7 +74,22 @@ std::vector<Message> one_of_each() {
           Summons{hello().contact, {"a", "b"}},
           DaemonSignalled{1, 15, true},
           Help{1, "topic", "text"},
-          RanksExited{1}};
+          RanksExited{1},
+          Unstarted{{3, 2}},
+          Heartbeat{"::1 1 ::1 22"},
+          SurveyWanted{1, {{0, 2}}, job().programs},
+          Surveyed{1, hello().survey.libraries},
+          StateWanted{1, true},
+          HostState{1, {0}, {1}, {2}, {{"main ()", {0, 1}}}},
+          RankGone{1, 2, {"job", 3}},
+          Forget{1},
+          Ask{1, 2, 3, Spawn{{{{"app"}, 2, {{"host", "a"}}, {}}}}},
+          Answer{3, Verdict::done, {{"key", binary(), false, {"job", 1}}}, "job", job()},
+          SlotsWanted{1, SlotsWanted::Shape::apart, {1, 2}, {4, 4}, {2}},
+          SlotsGranted{1, 2, {{1, {0, 3}}}},
+          Welcome{{{{"a", "me"}, true, 4}}, {hello()}},
+          StatusWanted{},
+          Stop{}};
 }
 
 template <class Kind>
@@ -103,13 +118,19 @@ TEST(Codec, KeepsBytesSignsAndAbsence) {
 
 TEST(Codec, KeepsWhatIsNested) {
   const auto copy = carried(Launch{job()}).job;
-  EXPECT_THAT(copy.programs.apps, ElementsAre(FieldsAre(ElementsAre("app", "", "a b\n"), "/w", true,
-                                                        "/p", ElementsAre(Pair("X", "")), false)));
+  EXPECT_THAT(copy.programs.apps,
+              ElementsAre(FieldsAre(ElementsAre("app", "", "a b\n"), "/w", true, "/p",
+                                    ElementsAre(Pair("X", "")), false, "")));
   EXPECT_THAT(copy.heritage, FieldsAre(022, ~0ULL, 0, 1ULL << 63, 2));
   EXPECT_THAT(copy.map.runs, ElementsAre(FieldsAre(0, 1, 2, 3)));
   EXPECT_TRUE(copy.layouts == job().layouts);
   EXPECT_TRUE(carried(hello()).topology == topology());
   EXPECT_TRUE(carried(hello()).survey.libraries == hello().survey.libraries);
+}
+
+TEST(Codec, RefusesACountThatItsMessageCannotHold) {
+  const std::string huge_roster("\1\3\0\0\0\0\0\0\0\0\1\0\0", 13);
+  EXPECT_THROW(decode(huge_roster), std::runtime_error);
 }
 
 TEST(Codec, DigestsOnlyEqualTopologiesAlike) {

@@ -1,0 +1,120 @@
+// OpenPMIx talks to its clients over TCP on loopback, and shows its host neither its sockets nor
+// its answers. But it takes them with accept and answers with writev, which Bugle itself never
+// calls, so these two definitions stand in for the C library's.
+
+#include "daemon/pmi/pmix_sockets.hpp"
+
+#include <linux/tcp.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <mutex>
+
+#include "daemon/pmi/pmix_groups.hpp"
+#include "runtime/os/descriptor.hpp"
+#include "runtime/os/network.hpp"
+
+namespace bugle::pmi {
+namespace {
+
+struct Client {
+  ino_t inode = 0;
+  bool lacks_members = false;  // in the server's replies about groups
+  std::uint64_t bytes_answered = 0;
+};
+
+std::mutex mutex;
+std::map<int, Client> clients;  // by the server's descriptor, which a later client may get again
+
+std::uint64_t bytes_received(int fd) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info.tcpi_bytes_received;
+}
+
+std::string peek_at_handshake(int fd) {
+  constexpr int patience_ms = 1000;
+  pollfd caller{fd, POLLIN, 0};
+  ::poll(&caller, 1, patience_ms);
+  std::array<char, 512> bytes{};
+  const auto count = ::recv(fd, bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
+  return {bytes.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+// The library believes the user id that a client states, and stops serving everybody while it
+// waits for a new client's first words. The kernel knows who is really calling.
+bool admit(int fd) {
+  const auto caller = os::other_end_of(fd);
+  if (caller && (caller->owner != ::geteuid() || caller->inode == 0)) return false;
+  const Client client{caller ? caller->inode : 0,
+                      server_omits_members && expects_members(peek_at_handshake(fd))};
+  const std::lock_guard lock(mutex);
+  clients[fd] = client;
+  return true;
+}
+
+Client note_answer(int fd) {
+  const std::lock_guard lock(mutex);
+  const auto client = clients.find(fd);
+  if (client == clients.end()) return {};
+  client->second.bytes_answered = bytes_received(fd);
+  return client->second;
+}
+
+ssize_t answer(int fd, const iovec* pieces, int count) {
+  if (note_answer(fd).lacks_members && count == 2) {
+    const std::string_view header(static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len);
+    const std::string_view body(static_cast<char*>(pieces[1].iov_base), pieces[1].iov_len);
+    if (const auto whole = with_members(header, body)) {
+      return os::write_all(fd, *whole) ? static_cast<ssize_t>(header.size() + body.size()) : -1;
+    }
+  }
+  return ::syscall(SYS_writev, fd, pieces, count);
+}
+
+// Clients leave Nagle's algorithm on. In MPI_Finalize one sends a notice that gets no answer, and
+// its next request would wait 40 ms for the ACK, which the kernel delays again after every answer.
+void acknowledge_promptly(int fd) {
+  const int on = 1;
+  ::setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  ::setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+}
+
+}  // namespace
+
+std::map<ino_t, bool> clients_waiting() {
+  const std::lock_guard lock(mutex);
+  std::map<ino_t, bool> waiting;
+  for (const auto& [fd, client] : clients) {
+    waiting[client.inode] = bytes_received(fd) > client.bytes_answered;
+  }
+  return waiting;
+}
+
+}  // namespace bugle::pmi
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
+extern "C" int accept(int listener, sockaddr* address, socklen_t* size) {
+  const int fd = ::accept4(listener, address, size, SOCK_CLOEXEC);
+  if (fd < 0 || bugle::pmi::admit(fd)) return fd;
+  ::close(fd);
+  errno = ECONNABORTED;
+  return -1;
+}
+
+extern "C" ssize_t writev(int fd, const iovec* pieces, int count) {
+  const auto written = bugle::pmi::answer(fd, pieces, count);
+  const int error = errno;
+  bugle::pmi::acknowledge_promptly(fd);
+  errno = error;
+  return written;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

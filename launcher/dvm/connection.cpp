@@ -1,0 +1,75 @@
+#include "launcher/dvm/connection.hpp"
+
+#include <boost/endian/conversion.hpp>
+
+#include "runtime/wire/codec.hpp"
+
+namespace bugle::dvm {
+namespace {
+
+// What a client calls itself in its greeting.
+constexpr DaemonId any_client = max_hosts;
+
+constexpr std::chrono::seconds silence_limit{120};
+
+}  // namespace
+
+void send_addressed(overlay::Link& link, DaemonId daemon, const wire::Message& message) {
+  std::string head(sizeof daemon, '\0');
+  boost::endian::store_little_u32(reinterpret_cast<unsigned char*>(head.data()), daemon);
+  link.send(head, wire::encode(message));
+}
+
+void read_addressed(std::string_view frame, const launcher::OnMessage& on_message) {
+  auto message = wire::decode(frame.substr(sizeof(DaemonId)));
+  on_message(boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(frame.data())),
+             std::move(message));
+}
+
+Connection::Connection(os::Loop& loop, std::string path, const Access& access,
+                       launcher::OnMessage on_message)
+    : path_(std::move(path)),
+      on_message_(std::move(on_message)),
+      uplink_(loop, access.key, any_client,
+              {[this] {
+                 is_linked_ = true;
+                 overlay::break_if_unanswered(uplink_.link().fd(), silence_limit);
+               },
+               [this](std::string_view frame) {
+                 read_addressed(frame, std::bind_front(&Connection::on_message, this));
+               },
+               std::bind_front(&Connection::on_closed, this)}) {
+  uplink_.call(access.contact, overlay::Purpose::client);
+}
+
+void Connection::on_message(DaemonId source, wire::Message message) {
+  if (auto* welcome = std::get_if<wire::Welcome>(&message)) {
+    roll_call_.emplace(std::exchange(*welcome, {}));
+  }
+  on_message_(source, std::move(message));
+}
+
+void Connection::on_closed(const std::string& fault) const {
+  if (is_shut_down_) return;
+  if (roll_call_) throw runtime_failure("the standing daemons of {} have ended", path_);
+  if (is_linked_) throw runtime_failure("the standing daemons of {} serve only their owner", path_);
+  throw runtime_failure(
+      "the standing daemons of {} do not answer: {}; start them with bugle-dvm start", path_,
+      fault);
+}
+
+void Connection::send(DaemonId to, wire::Message message) {
+  if (is_linked_) send_addressed(uplink_.link(), to, message);
+}
+
+void Connection::enlist(const std::vector<wire::Member>& members) {
+  throw bad_input("{} has no standing daemon", members.at(0).host.name);
+}
+
+// The head ends whatever a client leaves.
+void Connection::shut_down() {
+  is_shut_down_ = true;
+  if (is_linked_) uplink_.link().close();
+}
+
+}  // namespace bugle::dvm

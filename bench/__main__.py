@@ -5,7 +5,7 @@ import os
 import sys
 from fnmatch import fnmatch
 
-from bench import races, testbed
+from bench import dynamic, races, testbed
 from bench.fabric import opensm, races as fabric_races
 from bench.peers import LIBRARIES
 from bench.race import HEADER, Race
@@ -29,7 +29,9 @@ def available(shop: races.Workshop) -> list[Race]:
             print(f"bench: left out {library.name}: see scripts/install-peers", file=sys.stderr)
     offered = list(races.on_one_host(shop))
     for service, present, more in (("sshd", testbed.SSHD.exists(), races.on_the_testbed),
-                                   ("Slurm", testbed.has_slurm(), races.on_slurm)):
+                                   ("Slurm", testbed.has_slurm(), races.on_slurm),
+                                   ("sshd", testbed.SSHD.exists(), dynamic.spawning),
+                                   ("Slurm", testbed.has_slurm(), dynamic.on_standing_daemons)):
         if present and testbed.can_start():
             offered += more(shop)
         else:

@@ -1,0 +1,37 @@
+"""MPI 4's sessions, and the PMIx requests behind them."""
+
+import pytest
+
+from bench.peers import YIELD
+from harness import build_pmix_client, records
+
+WORLD, SELF, SHARED = "mpi://WORLD", "mpi://SELF", "mpix://SHARED"
+
+
+@pytest.mark.parametrize("library", ["ompi5", "mpich5"])
+def test_communicators_from_process_sets(anywhere, mpi, library):
+    ranks = records(anywhere.run("-n", 5, mpi("sessions", library), WORLD, SELF,
+                                 env=YIELD).succeeds())
+    assert [(rank[WORLD], rank[SELF], rank["alternate"]) for rank in ranks] == [
+        ("5", "1", alternate) for alternate in "32323"]
+    assert all({WORLD, SELF} <= set(rank["sets"].split(",")) for rank in ranks)
+
+
+def test_the_set_of_a_hosts_ranks(remote, mpi):
+    ranks = records(remote.run("-n", 3, mpi("sessions", "ompi5"), SHARED, env=YIELD).succeeds())
+    assert [rank[SHARED] for rank in ranks] == ["2", "1", "2"]
+
+
+def test_each_pmix_group_has_one_number_of_its_own(anywhere, built):
+    job = anywhere.run("-n", 4, build_pmix_client("pmix_requests", built), "groups", limit=10)
+    ranks = records(job.succeeds())
+    assert [[rank[name] for name in ("sets", "first", "second", "parting")]
+            for rank in ranks] == [["served"] * 4] * 4
+    [(first, second)] = {(rank["first_id"], rank["second_id"]) for rank in ranks}
+    assert first != second
+
+
+def test_a_request_that_is_not_served_is_refused_at_once(anywhere, built):
+    job = anywhere.run("-n", 1, build_pmix_client("pmix_requests", built), "unserved", limit=10)
+    assert records(job.succeeds()) == [{"rank": "0"} | dict.fromkeys(
+        ["odd_query", "allocation", "control", "credential"], "refused")]

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <boost/range/irange.hpp>
 #include <cstdint>
 #include <limits>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "fabric/interval.hpp"
 
 namespace bugle::fabric {
 
@@ -80,8 +81,8 @@ class Fabric {
   const std::vector<Destination>& destinations() const { return destinations_; }  // by LID
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(switches_.size()); }
-  auto switch_ids() const { return boost::irange(size()); }
-  auto channels_from(SwitchId id) const { return boost::irange(first_[id], first_[id + 1]); }
+  Interval switch_ids() const { return {0, size()}; }
+  Interval channels_from(SwitchId id) const { return {first_[id], first_[id + 1]}; }
   ChannelId first_channel(SwitchId id) const { return first_[id]; }
   std::uint32_t degree(SwitchId id) const { return first_[id + 1] - first_[id]; }
   const std::vector<std::uint32_t>& host_counts() const { return host_counts_; }  // by switch

@@ -72,9 +72,10 @@ std::optional<std::string_view> Scanner::cut_at(std::size_t position) {
 }
 
 bool Scanner::seek(std::string_view word) {
-  const auto found = std::ranges::search(rest_, word, {}, lower);
-  if (found.empty()) return false;
-  rest_ = {found.end(), rest_.end()};
+  const auto same = [](char given, char wanted) { return lower(given) == wanted; };
+  const auto found = std::search(rest_.begin(), rest_.end(), word.begin(), word.end(), same);
+  if (found == rest_.end()) return false;
+  rest_.remove_prefix(found - rest_.begin() + word.size());
   return true;
 }
 

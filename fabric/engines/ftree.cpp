@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "fabric/engines/engine.hpp"
 #include "fabric/engines/levels.hpp"
@@ -126,7 +127,7 @@ class FatTree : public Engine {
   // Leaf by leaf, so that a leaf's hosts get different roots, and a port's LIDs do too.
   std::vector<std::uint32_t> routing_order() const {
     const auto& destinations = fabric_->destinations();
-    const auto indices = boost::irange(static_cast<std::uint32_t>(destinations.size()));
+    const Interval indices{0, static_cast<std::uint32_t>(destinations.size())};
     std::vector<std::uint32_t> order(indices.begin(), indices.end());
     std::ranges::stable_sort(order, {}, [&](std::uint32_t index) {
       const Destination& each = destinations[index];

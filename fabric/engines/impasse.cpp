@@ -58,6 +58,7 @@ class Impasse {
     }
     std::ranges::sort(merits);
     std::vector<ChannelId> sorted;
+    sorted.reserve(merits.size());
     for (const Merit& each : merits) sorted.push_back(std::get<2>(each));
     return sorted;
   }

@@ -29,7 +29,7 @@ const mca::Parameter<std::uint32_t> effort{
 struct Options {
   std::uint32_t lanes;
   bool includes_switches;
-  std::uint32_t searches;
+  std::size_t searches;
 };
 
 // What the paths on one lane keep to.

@@ -33,6 +33,7 @@ FabricOrder::FabricOrder(const std::string& path, const ras::Allocation& given)
 
 void FabricOrder::reorder(std::vector<ras::Share>& shares) const {
   std::vector<fabric::SwitchId> wanted;
+  wanted.reserve(shares.size());
   for (const auto& share : shares) wanted.push_back(switch_of_host_[share.host]);
   std::erase(wanted, fabric::none);
   std::vector<std::uint32_t> places(fabric_.size());

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "fabric/lanes.hpp"
 #include "fabric/locality.hpp"
 #include "fabric/multicast.hpp"
@@ -12,7 +10,6 @@
 namespace bugle::fabric {
 namespace {
 
-using boost::replace_all_copy;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
@@ -41,6 +38,13 @@ Ca 2 "H-00000000000000c0" # "aa mlx5_0"
 [2](c2) "S-00000000000000a0"[1] # lid 6 lmc 1 "leaf" lid 1 4xQDR
 )";
 
+std::string edited(std::string text, std::string_view before, std::string_view after) {
+  for (auto at = text.find(before); at != text.npos; at = text.find(before, at + after.size())) {
+    text.replace(at, before.size(), after);
+  }
+  return text;
+}
+
 Fabric parse(const std::string& text) { return parse_topology({"site", text}).fabric; }
 
 std::string summary(const Fabric& fabric) {
@@ -66,7 +70,7 @@ std::string refusal(const std::function<void()>& attempt) {
 }
 
 std::string refusal_of_edit(const char* before, const char* after) {
-  return refusal([&] { parse(replace_all_copy(site, before, after)); });
+  return refusal([&] { parse(edited(site, before, after)); });
 }
 
 TEST(Topology, ReadsWhatSitesHave) {
@@ -80,9 +84,8 @@ TEST(Topology, ReadsWhatSitesHave) {
 
 TEST(Topology, ReadsTheSameHoweverItWasSaved) {
   for (const auto& text :
-       {replace_all_copy(site, "\n", "\r\n"), replace_all_copy(site, "\n", "\r"),
-        replace_all_copy(site, " ", "\t "), replace_all_copy(site, "\n", " \n\n  "),
-        replace_all_copy(site, "Switch", "SWITCH"),
+       {edited(site, "\n", "\r\n"), edited(site, "\n", "\r"), edited(site, " ", "\t "),
+        edited(site, "\n", " \n\n  "), edited(site, "Switch", "SWITCH"),
         "\xEF\xBB\xBF" + site.substr(site.find("Switch"))}) {
     EXPECT_EQ(summary(parse(text)), summary(parse(site)));
   }
@@ -112,7 +115,7 @@ TEST(Topology, NamesThePartsThatAreCutOff) {
 }
 
 TEST(Topology, CountsPortsWithoutALid) {
-  const auto found = parse_topology({"site", replace_all_copy(site, "# lid 8", "# lid 0")});
+  const auto found = parse_topology({"site", edited(site, "# lid 8", "# lid 0")});
   EXPECT_EQ(found.ports_without_lid, 1);
   EXPECT_EQ(found.fabric.hosts().size(), 2);
 }

@@ -31,6 +31,7 @@ FABRICS = {
     "dragonfly-510": (2040, "dragonfly --group-size 10 --global-links 5 --fail-links 2 --seed 13"),
     "random-125": (1000, "random"),
     "random-300": (2100, "random --switches 300 --degree 10 --hosts-per-switch 7 --seed 14"),
+    "random-64": (2048, "random --switches 64 --degree 24 --hosts-per-switch 32"),
     "tree-54": (648, "fattree"),
     "tree-720": (3456, "fattree --levels 3 --radix 24"),
     "damaged-tree-96": (2048, "fattree --radix 64 --fail-links 8 --seed 15"),

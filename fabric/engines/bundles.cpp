@@ -6,6 +6,8 @@
 namespace bugle::fabric {
 namespace {
 
+constexpr std::uint32_t turns_for_a_bundle = 48;
+
 // Dealt in turn, so that the LIDs of one port get different paths.
 std::vector<std::vector<Bundle>> deal_hosts(const Fabric& fabric, std::size_t searches) {
   const auto targets = switches_with_hosts(fabric).size();
@@ -14,7 +16,8 @@ std::vector<std::vector<Bundle>> deal_hosts(const Fabric& fabric, std::size_t se
   std::vector<std::uint32_t> dealt(fabric.size());
   for (const Host& host : fabric.hosts()) {
     auto& here = bundles[host.at];
-    const auto most = std::max({share, fabric.degree(host.at) / 4, host.lids.count()});
+    const auto turns = fabric.degree(host.at) * fabric.degree(host.at);
+    const auto most = std::max({share, turns / turns_for_a_bundle, host.lids.count()});
     for (std::uint32_t offset = 0; offset < host.lids.count(); ++offset) {
       const auto round = dealt[host.at]++ % most;
       while (here.size() <= round)

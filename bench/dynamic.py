@@ -53,10 +53,11 @@ class Standing:
         _ = self.prte
         return [*prrte("prun"), "--dvm-uri", f"file:{self.shop.folder}/uri", "--stdin", "none"]
 
-    def each(self, launcher: list[str], ranks: int, jobs: int, clients: int) -> float:
+    def each(self, launcher: list[str], ranks: int, jobs: int, clients: int,
+             limit: float = 20) -> float:
         """Milliseconds for each of so many jobs, whose ranks print their job's number."""
         script = f"seq {jobs} | xargs -P {clients} -n 1 {shlex.join(launcher)} /bin/echo"
-        command = Command([*self.allocation, "sh", "-c", script], PEER_ENVIRONMENT, 20 + jobs / 20)
+        command = Command([*self.allocation, "sh", "-c", script], PEER_ENVIRONMENT, limit)
         expected = sorted(b"%d" % (job + 1) for job in range(jobs) for _ in range(ranks))
         return run.milliseconds(command, lambda out: sorted(out.split()) == expected) / jobs
 
@@ -72,7 +73,7 @@ class Standing:
         """The most that any of them gains in each, from the 1,000th job to the 100,000th."""
         footprints = []
         for jobs in 1000, 99_000:
-            self.each([*self.bugle(), "-n", "1"], 1, jobs, CLIENTS)
+            self.each([*self.bugle(), "-n", "1"], 1, jobs, CLIENTS, limit=jobs / 10)
             footprints.append(self.footprints())
         before, after = footprints
         if len(before) <= HOSTS or before.keys() != after.keys():
@@ -82,11 +83,12 @@ class Standing:
 
 def on_standing_daemons(shop: Workshop) -> Iterator[Race]:
     dvm, srun = Standing(shop), ["srun", "--overlap"]
-    in_turn = partial(dvm.each, ranks=HOSTS, jobs=20, clients=1)
+    in_turn = partial(dvm.each, ranks=HOSTS, jobs=10, clients=1)
     peers = [Contestant("srun", partial(in_turn, [*srun, f"-N{HOSTS}", f"-n{HOSTS}"]),
                         races.ON_DVM_TO_SRUN)]
     if OMPI5.installed:
-        peers.append(Contestant("prun", lambda: in_turn([*dvm.prun(), *FOUR_HOSTS]),
+        # Now and then prun hangs after a short job.
+        peers.append(Contestant("prun", lambda: in_turn([*dvm.prun(), *FOUR_HOSTS], limit=3),
                                 races.ON_DVM_TO_PRUN))
     yield Race("dvm/in-turn", "ms", lambda: in_turn([*dvm.bugle(), *FOUR_HOSTS]), peers)
 

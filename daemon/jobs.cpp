@@ -33,7 +33,7 @@ Jobs::Jobs(os::Loop& loop, const os::Origin& origin, Node& node, ranks::Tasks ta
       origin_(origin),
       node_(node),
       login_(login_of(origin.environment, node)),
-      keeper_(loop, ranks::Session::create(node.boot().settings, origin.environment),
+      keeper_(loop, ranks::Session::plan(node.boot().settings, origin.environment),
               std::move(tasks),
               {[this] {
                  if (auto* ranks = ranks_of(first_job)) ranks->finish_if_done();
@@ -125,7 +125,7 @@ void Jobs::on_launch(Job job) {
 ranks::Keeper& Jobs::keeper_for(JobId id, Entry& entry) {
   if (id == first_job && !node_.boot().is_standing) return keeper_;
   return entry.keeper.emplace(loop_, keeper_,
-                              ranks::Session::create(node_.boot().settings, origin_.environment),
+                              ranks::Session::plan(node_.boot().settings, origin_.environment),
                               ranks::KeeperLink::Events{[&entry] { entry.ranks->finish_if_done(); },
                                                         [this, &entry](const Error& error) {
                                                           has_lost_a_keeper_ = true;

@@ -47,7 +47,12 @@ Node::Node(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot boo
       pulses_(loop, boot_.settings, events_.launcher ? std::nullopt : std::optional(setup_.starter),
               pulse_events()),
       branches_({loop, origin, router_, mesh_, switchboard_, boot_, setup_.key,
-                 [this](wire::Message news) { dispatch(router_.self(), std::move(news)); }}),
+                 [this](wire::Message news) {
+                   // A loss takes its turn behind what that daemon itself has said.
+                   const auto take =
+                       std::holds_alternative<wire::Lost>(news) ? &Node::receive : &Node::dispatch;
+                   (this->*take)(router_.self(), std::move(news));
+                 }}),
       broken_link_(loop) {}
 
 overlay::Pulses::Events Node::pulse_events() {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "ess/variables.hpp"
+#include "runtime/job/slurm_steps.hpp"
 #include "runtime/mca/parameter.hpp"
 #include "runtime/text/ranges.hpp"
 #include "runtime/text/words.hpp"
@@ -20,9 +21,6 @@ const mca::Parameter<bool> derive_layout{
 
 constexpr std::string_view hosts_variable = "SLURM_STEP_NODELIST";
 constexpr std::string_view tasks_variable = "SLURM_STEP_TASKS_PER_NODE";
-
-// From here up, step ids stand for the batch script, the interactive shell and their like.
-constexpr std::uint32_t first_special_step = 0xfffffff0;
 
 template <class Parse>
 auto read_list(const Environment& environment, std::string_view name, Parse parse) {

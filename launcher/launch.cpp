@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <numeric>
 
 #include "launcher/dvm/connection.hpp"
 #include "launcher/head/own_daemons.hpp"
@@ -213,7 +212,7 @@ void Launch::start(Job job, std::optional<Rank> awaited_by) {
   auto& daemons = running_[job.id];
   for (const auto& host : job.hosts) daemons.insert(host.daemon);
   job_names_[job.id] = job.name;
-  lifecycle_.on_launch(daemons, std::reduce(job.app_sizes.begin(), job.app_sizes.end()));
+  lifecycle_.on_launch(daemons, size_of(job));
   if (job.parent) lifecycle_.on_spawn(job.id, awaited_by);
   spawns_->remember(job);
   relay_input(job);

@@ -71,7 +71,8 @@ options::Request request_for(const wire::Spawn& spawn, const App& parent,
 }
 
 void Spawns::remember(const Job& job) {
-  parents_[job.id] = {job.name, job.transport_key, job.universe_size, job.programs.apps};
+  parents_[job.id] = {job.name, job.transport_key, size_of(job), job.universe_size,
+                      job.programs.apps};
 }
 
 void Spawns::forget(JobId job) {
@@ -134,8 +135,7 @@ void Spawns::launch(Child& child) {
   job.parent = {child.parent.name, child.ask.rank};
   job.preset_keys = spawn.preset_keys;
   job.transport_key = child.parent.transport_key;
-  job.universe_size =
-      std::max(child.parent.universe_size, static_cast<std::uint32_t>(expand(job.map).size()));
+  job.universe_size = std::max(child.parent.universe_size, child.parent.size + size_of(job));
   child.job = job.id;
   child.name = job.name;
   child.hosts_starting = job.hosts.size();

@@ -40,6 +40,7 @@ class Spawns {
   struct Parent {
     std::string name;
     std::string transport_key;
+    std::uint32_t size;
     std::uint32_t universe_size;
     std::vector<App> apps;
   };

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 
+#include "runtime/bytes.hpp"
 #include "runtime/error.hpp"
 #include "runtime/wire/codec.hpp"
 
@@ -10,11 +11,6 @@ namespace bugle::overlay {
 namespace {
 
 constexpr DaemonId everyone = std::numeric_limits<DaemonId>::max();
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 std::shared_ptr<const std::string> body_of(const wire::Message& message) {
   return std::make_shared<const std::string>(wire::encode(message));

@@ -162,6 +162,10 @@ void Branches::on_closed(Branch& branch, const std::string& fault) {
   branch.is_closed = true;
   if (!fault.empty() || branch.agent == nullptr || branch.agent->pid() == 0)
     return lose(branch, fault);
+  await_reason(branch);
+}
+
+void Branches::await_reason(Branch& branch) {
   branch.deadline.start(wait_for_reason, [this, &branch] { lose(branch, ""); });
 }
 
@@ -171,9 +175,13 @@ void Branches::on_child_exit(pid_t pid, int wait_status) {
   if (agent == agents_.end()) return;
   agent->on_exit(wait_status);
   for (auto& [daemon, branch] : branches_) {
-    if (branch.agent == &*agent &&
-        (branch.is_closed || agent->has_failed() || !(branch.stream || branch.is_linked)))
+    if (branch.agent != &*agent) continue;
+    if (branch.stream && !branch.is_closed) {
+      // Its daemon's last words may still be in the pipe.
+      if (agent->has_failed()) await_reason(branch);
+    } else if (branch.is_closed || agent->has_failed() || !branch.is_linked) {
       lose(branch, "");
+    }
   }
 }
 

@@ -85,6 +85,7 @@ class Branches {
   void summon(Agent& agent, wire::DaemonRange daemons);
   void on_linked(Branch& branch, overlay::Link& link);
   void on_closed(Branch& branch, const std::string& fault);
+  void await_reason(Branch& branch);
   void lose(Branch& branch, const std::string& what, const std::string& postscript = "");
 
   Services services_;

@@ -48,6 +48,10 @@ void start_quietly(const pmix_data_array_t& settings) {
   const auto status =
       ::PMIx_server_init(&module, static_cast<pmix_info_t*>(settings.array), settings.size);
   ::dup2(errors.get(), STDERR_FILENO);
+  // That is all that it says of a thread that it could not have, and the room may be back by now.
+  if (status == PMIX_ERROR && os::shortage().empty()) {
+    throw runtime_failure("PMIx cannot start its server; most likely {}", os::explain(EAGAIN));
+  }
   check(status, "start its server");
 }
 

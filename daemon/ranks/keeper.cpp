@@ -42,22 +42,26 @@ KeeperLink::Peer order_keeper(KeeperLink& host, const Session& session) {
 }  // namespace
 
 Keeper::Keeper(os::Loop& loop, const Session& session, Tasks tasks,
-               const KeeperLink::Events& events) try
+               const KeeperLink::Events& events)
     : session_(session), is_the_hosts_(true) {
   links_.emplace_back(loop, fork_keeper(session), events);
   // Only now: the keeper, and so the ranks, have the user's own limit.
   os::allow_many_descriptors();
   for (auto& task : tasks) links_.emplace_back(loop, std::move(task), events);
-} catch (const std::exception&) {
-  session.remove();
+  create_session();
 }
 
 Keeper::Keeper(os::Loop& loop, Keeper& host, const Session& session,
-               const KeeperLink::Events& events) try
+               const KeeperLink::Events& events)
     : session_(session), is_the_hosts_(false) {
   links_.emplace_back(loop, order_keeper(host.links_.front(), session), events);
-} catch (const std::exception&) {
-  session.remove();
+  create_session();
+}
+
+void Keeper::create_session() try { session_.create(); } catch (const Error&) {
+  dismiss();
+  await_exit();
+  throw;
 }
 
 bool Keeper::childless() const { return std::ranges::all_of(links_, &KeeperLink::childless); }

@@ -39,6 +39,8 @@ class Keeper {
   bool await_exit() { return links_.front().await_exit(); }
 
  private:
+  void create_session();
+
   Session session_;
   bool is_the_hosts_;
   std::deque<KeeperLink> links_;  // the keeper's, then any tasks'

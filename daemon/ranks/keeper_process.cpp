@@ -11,15 +11,12 @@
 #include <csignal>
 
 #include "daemon/ranks/keeper_protocol.hpp"
+#include "runtime/bytes.hpp"
 #include "runtime/os/processes.hpp"
 #include "runtime/os/signals.hpp"
 
 namespace bugle::ranks {
 namespace {
-
-std::string_view bytes_of(const Report& report) {
-  return {reinterpret_cast<const char*>(&report), sizeof report};
-}
 
 // As a child of the daemon, so that this keeper's own descendants remain those of one job.
 void fork_sibling(const Order& order, int pmi_fd) {
@@ -27,7 +24,7 @@ void fork_sibling(const Order& order, int pmi_fd) {
   const auto pid = ::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
   if (pid > 0) return;
   const auto born = pid == 0 ? os::Spawned{::getpid()} : os::Spawned{0, errno};
-  os::write_all(ends.reports, bytes_of({Report::Kind::born, born}));
+  os::write_all(ends.reports, bytes_of(Report{Report::Kind::born, born}));
   if (pid == 0) run_keeper(ends, {order.command.argv.at(0), order.command.argv.at(1)});
 }
 
@@ -115,7 +112,7 @@ void run_keeper(const KeeperEnds& ends, const Session& session) {
                                      {pmi.get(), ends.pmi_fd}});
   });
   session.remove();
-  os::write_all(ends.reports, bytes_of({Report::Kind::done, {}}));
+  os::write_all(ends.reports, bytes_of(Report{Report::Kind::done, {}}));
   ::_exit(EXIT_SUCCESS);
 }
 

@@ -38,6 +38,7 @@ Environment defaults_for(const Share& share, const Session& session) {
   if (share.job().on_death == OnDeath::go_on) defaults["OMPI_MCA_coll"] = "^han,hcoll,portals4";
   if (!session.shared_memory.empty()) {
     // There the keeper removes what a killed rank leaves.
+    defaults["UCX_POSIX_DIR"] = session.shared_memory;
     for (const auto* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"}) {
       defaults[fmt::format("OMPI_MCA_{}_backing_directory", component)] = session.shared_memory;
     }

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 #include "runtime/mca/parameter.hpp"
 #include "runtime/os/descriptor.hpp"
 #include "runtime/os/leftovers.hpp"
+#include "runtime/os/this_process.hpp"
 
 namespace bugle::ranks {
 namespace {
@@ -19,9 +19,10 @@ const mca::Parameter<std::string> tmpdir{
     "session_tmpdir", "",
     "Where each host keeps a job's temporary files, if not in TMPDIR or /tmp."};
 
-fs::path make_private_folder(const fs::path& parent) {
-  std::string pattern = fs::absolute(parent / "bugle.XXXXXX");
-  return ::mkdtemp(pattern.data()) != nullptr ? pattern : "";
+bool is_writable(const fs::path& folder) { return ::access(folder.c_str(), W_OK | X_OK) == 0; }
+
+fs::path fresh_name_in(const fs::path& parent) {
+  return fs::absolute(parent / ("bugle." + os::random_hex(8)));
 }
 
 Error no_folder_in(const std::string& parent) {
@@ -41,23 +42,22 @@ void remove_tree(const fs::path& folder) {
 
 }  // namespace
 
-Session Session::create(const mca::Settings& settings, const Environment& environment) {
-  Session session;
+Session Session::plan(const mca::Settings& settings, const Environment& environment) {
   // A launch by a rank works inside the outer job's folders, which outlive it even if it is killed.
   const fs::path outer = value_of(environment, "BUGLE_SESSION");
-  if (!outer.empty()) session.folder = make_private_folder(outer);
-  if (session.folder.empty()) {
-    auto parent = tmpdir(settings);
-    if (parent.empty()) parent = value_of(environment, "TMPDIR");
-    if (parent.empty()) parent = "/tmp";
-    session.folder = make_private_folder(parent);
-    if (session.folder.empty()) throw no_folder_in(parent);
-  }
   std::error_code absent;
-  const auto outer_memory = outer.empty() ? outer : fs::read_symlink(outer / "shm", absent);
-  session.shared_memory = make_private_folder(outer_memory.empty() ? "/dev/shm" : outer_memory);
-  fs::create_symlink(session.shared_memory, session.folder / "shm", absent);
-  return session;
+  fs::path memory = outer.empty() ? outer : fs::read_symlink(outer / "shm", absent);
+  if (memory.empty()) memory = "/dev/shm";
+  std::string parent = is_writable(outer) ? outer.native() : tmpdir(settings);
+  if (parent.empty()) parent = value_of(environment, "TMPDIR");
+  return {fresh_name_in(parent.empty() ? "/tmp" : parent), fresh_name_in(memory)};
+}
+
+void Session::create() {
+  if (::mkdir(folder.c_str(), S_IRWXU) != 0) throw no_folder_in(folder.parent_path());
+  if (::mkdir(shared_memory.c_str(), S_IRWXU) != 0) return shared_memory.clear();
+  std::error_code ignored;
+  fs::create_symlink(shared_memory, folder / "shm", ignored);
 }
 
 fs::path Session::make_folder(const std::string& name) const {
@@ -68,7 +68,9 @@ fs::path Session::make_folder(const std::string& name) const {
 
 void Session::claim_shared_memory(const std::string& prefix) const {
   std::error_code ignored;
-  fs::create_directories(folder / "claims" / prefix, ignored);
+  // One by one, so that a session that is gone does not come back.
+  fs::create_directory(folder / "claims", ignored);
+  fs::create_directory(folder / "claims" / prefix, ignored);
 }
 
 void Session::claim_process(pid_t pid) const { os::claim_process(folder, pid); }

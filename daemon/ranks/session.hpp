@@ -9,12 +9,14 @@
 
 namespace bugle::ranks {
 
-// A daemon's private folders, fresh from mkdtemp. Bugle removes only them, and what is claimed.
+// A job's private folders, under random names. Bugle removes only them, and what is claimed.
 struct Session {
   std::filesystem::path folder;
   std::filesystem::path shared_memory;  // under /dev/shm; empty where that cannot be written
 
-  static Session create(const mca::Settings& settings, const Environment& environment);
+  // The names come first, so that the keeper knows them before there is anything to leave behind.
+  static Session plan(const mca::Settings& settings, const Environment& environment);
+  void create();
 
   std::filesystem::path make_folder(const std::string& name) const;
 

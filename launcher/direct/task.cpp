@@ -10,14 +10,12 @@
 #include "launcher/direct/door.hpp"
 #include "launcher/direct/meeting.hpp"
 #include "launcher/launch.hpp"
+#include "runtime/job/slurm_steps.hpp"
 #include "runtime/os/affinity.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::direct {
 namespace {
-
-// Slurm numbers its batch, extern and interactive steps from here.
-constexpr std::uint32_t first_special_step = 0xfffffff0;
 
 // Marks the ranks of a direct launch, which still look like their tasks.
 constexpr const char* step_variable = "BUGLE_STEP";

@@ -10,6 +10,7 @@
 #include "launcher/info/render.hpp"
 #include "launcher/options/foreign_parameters.hpp"
 #include "runtime/error.hpp"
+#include "runtime/os/prefix.hpp"
 #include "runtime/text/words.hpp"
 #include "transport/hfi/inventory.hpp"
 
@@ -64,7 +65,7 @@ mca::Loaded load_parameters(const Query& query) {
       .environment = environment,
       .implied = options::implied_parameters(environment),
       .tune_files = query.tune_files,
-      .prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path(),
+      .prefix = os::own_prefix(),
       .translate = [&](const auto& given) { return options::translate_parameter(given, notes); }};
   for (const auto& [name, value] : query.assignments) {
     sources.command_line.push_back({name, {value, "command line"}});

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "launcher/ras/scheduler.hpp"
+#include "runtime/job/slurm_steps.hpp"
 #include "runtime/text/ranges.hpp"
 #include "runtime/text/words.hpp"
 
@@ -11,9 +12,6 @@ namespace bugle::ras {
 namespace {
 
 using Counts = std::vector<std::uint32_t>;
-
-// From here up, step ids stand for the batch script and for salloc's shell.
-constexpr std::uint32_t first_special_step = 0xfffffff0;
 
 std::uint32_t positive(std::string_view text) {
   const auto count = text::parse_count(text);

@@ -1,5 +1,7 @@
 #include "runtime/job/job.hpp"
 
+#include <numeric>
+
 namespace bugle {
 
 Environment user_environment(const Programs& programs, const App& app, const Environment& login) {
@@ -11,6 +13,10 @@ Environment user_environment(const Programs& programs, const App& app, const Env
     if (app.inherits_environment || belongs_to_login(entry.first)) result.insert(entry);
   }
   return result;
+}
+
+std::uint32_t size_of(const Job& job) {
+  return std::reduce(job.app_sizes.begin(), job.app_sizes.end());
 }
 
 std::set<std::string> process_sets_of(const Job& job) {

@@ -97,6 +97,7 @@ struct Job {
   Environment preset_keys = {};          // in its PMI store
 };
 
+std::uint32_t size_of(const Job& job);
 std::set<std::string> process_sets_of(const Job& job);
 
 }  // namespace bugle

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "runtime/error.hpp"
+#include "runtime/os/scoped_variable.hpp"
 
 namespace bugle::os {
 namespace {
@@ -19,28 +20,12 @@ constexpr std::array<hwloc_obj_type_t, level_count> type_of_level = {
     HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L2CACHE,
     HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE,     HWLOC_OBJ_PU};
 
-// hwloc's plugins are chosen only through the environment, which the ranks must get unchanged.
-class ScopedVariable {
- public:
-  ScopedVariable(const char* name, const char* value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value, 1);
-  }
-  ScopedVariable(const ScopedVariable&) = delete;
-  ScopedVariable& operator=(const ScopedVariable&) = delete;
-  ~ScopedVariable() { old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> old_;
-};
-
 // These open X displays, start OpenCL drivers and look up the names of devices, all for facts that
 // no MPI library uses. Linux itself lists the PCI devices.
 constexpr const char* slow_plugins = "hwloc_gl,hwloc_opencl,hwloc_pci";
 
 ScopedVariable without_plugins(const std::string& names) {
-  return {"HWLOC_PLUGINS_BLACKLIST", names.c_str()};
+  return {"HWLOC_PLUGINS_BLACKLIST", names};
 }
 
 void skip_slow_discovery(hwloc_topology_t topology) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runtime/os/descriptor.hpp"
+#include "runtime/os/prefix.hpp"
 #include "runtime/os/spawn.hpp"
 #include "runtime/text/words.hpp"
 
@@ -52,8 +53,7 @@ Origin begin_process() {
     if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
   }
   const auto environment = read_environment(environ);
-  Origin origin{without_outer_job(environment), own_heritage(),
-                std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path()};
+  Origin origin{without_outer_job(environment), own_heritage(), own_prefix()};
   hide_outer_pmi_socket(environment);
   grow_descriptor_table();
   limit_thread_stacks();

@@ -27,6 +27,13 @@ struct BoundedInputArchive : PortableBinaryInputArchive {
   std::size_t bytes;
 };
 
+// cereal would copy any byte into it.
+inline void load(PortableBinaryInputArchive& archive, bool& value) {
+  std::uint8_t byte = 0;
+  archive(byte);
+  value = byte != 0;
+}
+
 template <class Count>
 void epilogue(PortableBinaryInputArchive& archive, const SizeTag<Count>& count) {
   if (count.size > static_cast<BoundedInputArchive&>(archive).bytes) {

@@ -6,6 +6,7 @@
 #include <boost/endian/conversion.hpp>
 #include <cstring>
 
+#include "runtime/bytes.hpp"
 #include "runtime/error.hpp"
 #include "runtime/wire/messages.hpp"
 
@@ -23,11 +24,6 @@ struct Greeting {
   Word daemon;
   Key nonce;
 };
-
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 Key derive(const Key& key, std::string_view sender, std::string_view receiver) {
   const auto both = std::string(sender).append(receiver);

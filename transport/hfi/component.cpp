@@ -14,10 +14,10 @@
 namespace bugle::hfi {
 namespace {
 
+using os::ScopedVariable;
 using transport::Label;
 using transport::Opening;
 using transport::Operation;
-using transport::ScopedVariable;
 using State = Operation::State;
 
 const mca::Parameter<double> link_timeout{

@@ -46,7 +46,7 @@ Psm2::Opened Psm2::open(const UnitOrder& units, const Request& request) const {
   std::string obstacle;
   for (const auto unit : units) {
     // It overrides the option. Naming a unit also keeps PSM2 from its shared rotation state.
-    const transport::ScopedVariable named("HFI_UNIT", std::to_string(unit));
+    const os::ScopedVariable named("HFI_UNIT", std::to_string(unit));
     Opened opened{.unit = unit};
     last_complaint = {};
     const auto code = psm2_ep_open(request.key.data(), &options, &opened.endpoint, &opened.id);

@@ -10,7 +10,7 @@ namespace bugle::hfi {
 
 // libpsm2, loaded and started. It prints no errors and ends no process over them.
 class Psm2 {
-  transport::ScopedVariable quiet_{"PSM2_NO_VERBOSE_ERRORS", "1"};  // read at each error
+  os::ScopedVariable quiet_{"PSM2_NO_VERBOSE_ERRORS", "1"};  // read at each error
   transport::SharedLibrary library_{"libpsm2.so.2"};
 
  public:

@@ -133,6 +133,12 @@ TEST(Codec, RefusesACountThatItsMessageCannotHold) {
   EXPECT_THROW(decode(huge_roster), std::runtime_error);
 }
 
+TEST(Codec, TakesAnyByteForABoolean) {
+  auto bytes = encode(StateWanted{});
+  bytes.back() = '\xb6';
+  EXPECT_EQ(encode(decode(bytes)), encode(StateWanted{0, true}));
+}
+
 TEST(Codec, DigestsOnlyEqualTopologiesAlike) {
   auto fewer_gpus = topology();
   fewer_gpus.gpus.clear();

@@ -129,6 +129,7 @@ ranks::Keeper& Jobs::keeper_for(JobId id, Entry& entry) {
                               ranks::KeeperLink::Events{[&entry] { entry.ranks->finish_if_done(); },
                                                         [this, &entry](const Error& error) {
                                                           has_lost_a_keeper_ = true;
+                                                          entry.keeper->kill_orphans();
                                                           if (entry.ranks)
                                                             entry.ranks->on_keeper_lost(error);
                                                           entry.keeper->session().remove();

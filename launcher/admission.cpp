@@ -23,8 +23,9 @@ std::string summary_of(const Plan& plan, const Programs& programs) {
 
 }  // namespace
 
-Admission::Admission(const Planner& planner, Daemons& daemons, Kind kind, std::uint64_t ticket)
-    : planner_(planner), daemons_(daemons), kind_(kind), wanted_{ticket} {
+Admission::Admission(const Planner& planner, Daemons& daemons, Kind kind, std::uint64_t ticket,
+                     std::vector<DaemonId> home)
+    : planner_(planner), daemons_(daemons), kind_(kind), home_(std::move(home)), wanted_{ticket} {
   const auto& roll_call = daemons.roll_call();
   auto next = static_cast<DaemonId>(roll_call.members().size());
   const auto known = planner.daemons(roll_call);
@@ -75,7 +76,8 @@ void Admission::ask_for_slots() {
 
 void Admission::on_granted(const wire::SlotsGranted& granted) {
   if (granted.job == 0) {
-    throw runtime_failure("the job needs hosts that are lost; bugle-dvm status lists those left");
+    step_ = Step::outdated;
+    return;
   }
   job_ = granted.job;
   if (kind_ == Kind::founding) return conclude();
@@ -91,13 +93,30 @@ void Admission::seat(const std::vector<wire::Grant>& grants) {
   const auto& request = planner_.request();
   const auto& binding = plan().problem.policy->binding;
   if (grants.empty()) {
-    for (auto& layout : plan().mapped.placement.layouts) layout.oversubscribed = true;
+    crowd_in();
   } else if (may_move_) {
     // A launch's own first job is spread over all of its cores, so none is a child's alone.
     const bool binds =
         binding.given ? binding.to != rmaps::Binding::To::nothing : !request.dvm_file.empty();
     move_to_slots(plan(), wanted_, grants, daemons_.roll_call(), binds);
   }
+}
+
+void Admission::crowd_in() {
+  auto& placement = plan().mapped.placement;
+  std::erase_if(
+      home_, [this](DaemonId daemon) { return std::ranges::count(plan().daemons, daemon) == 0; });
+  if (!home_.empty()) {
+    std::vector<wire::Grant> shares;
+    for (auto left = placement.host_of_rank.size(); left > 0; left -= shares.back().slots.size()) {
+      const auto hosts_left = home_.size() - shares.size();
+      shares.push_back(
+          {home_[shares.size()], std::vector<std::uint32_t>((left + hosts_left - 1) / hosts_left)});
+    }
+    move_to_slots(plan(), {.shape = wire::SlotsWanted::Shape::together}, shares,
+                  daemons_.roll_call(), false);
+  }
+  for (auto& layout : placement.layouts) layout.oversubscribed = true;
 }
 
 void Admission::conclude() {

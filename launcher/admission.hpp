@@ -18,14 +18,19 @@ class Admission {
     spawned,   // it takes free slots if there are any, and else shares
   };
 
-  Admission(const Planner& planner, Daemons& daemons, Kind kind, std::uint64_t ticket);
+  // With no free slots it goes to `home`, if that is given.
+  Admission(const Planner& planner, Daemons& daemons, Kind kind, std::uint64_t ticket,
+            std::vector<DaemonId> home = {});
 
   // Returns whether the message was for this job alone.
   bool take(DaemonId source, const wire::Message& message);
 
   bool is_ready() const { return step_ == Step::ready; }
   bool awaits_slots() const { return step_ == Step::slots; }
-  bool awaits(DaemonId daemon) const { return awaited_.contains(daemon); }
+  bool is_outdated() const { return step_ == Step::outdated; }
+  bool needs(DaemonId daemon) const {
+    return awaited_.contains(daemon) || libraries_.contains(daemon);
+  }
 
   // Once it is ready. The job can be taken once.
   Plan& plan() { return plan_.value(); }
@@ -34,16 +39,24 @@ class Admission {
   void give_up();
 
  private:
-  enum class Step : std::uint8_t { daemons, slots, survey, ready };
+  enum class Step : std::uint8_t {
+    daemons,
+    slots,
+    survey,
+    ready,
+    outdated,  // it waited for hosts that are now lost
+  };
 
   void ask_for_slots();
   void on_granted(const wire::SlotsGranted& granted);
   void seat(const std::vector<wire::Grant>& grants);
+  void crowd_in();
   void conclude();
 
   const Planner& planner_;
   Daemons& daemons_;
   Kind kind_;
+  std::vector<DaemonId> home_;
   Step step_ = Step::daemons;
   std::set<DaemonId> awaited_;
   std::optional<Plan> plan_;

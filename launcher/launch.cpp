@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "launcher/dvm/connection.hpp"
@@ -109,7 +110,25 @@ void Launch::on_message(DaemonId source, wire::Message message) {
   if (!admission_ || lifecycle_.ending() || !admission_->take(source, message)) {
     return dispatch(source, message);
   }
-  if (admission_->is_ready()) start_first_job();
+  if (admission_->is_ready()) return start_first_job();
+  if (admission_->is_outdated()) plan_again();
+}
+
+void Launch::plan_again() try {
+  admission_.reset();
+  planner_.reset();
+  awaits_hosts_ = true;
+  on_hosts_known();
+} catch (const Error& error) {
+  throw runtime_failure("a host was lost while the job waited, and now {}", error.what());
+}
+
+bool Launch::depends_on(DaemonId daemon) const {
+  // A daemon that a spawn asked for, and that never came, was that spawn's concern.
+  if (request_.dvm_file.empty()) return !spawns_ || daemons_->roll_call().has_heard(daemon);
+  return (admission_ && admission_->needs(daemon)) ||
+         std::ranges::any_of(running_,
+                             [&](const auto& job) { return job.second.contains(daemon); });
 }
 
 void Launch::dispatch(DaemonId source, wire::Message& message) {
@@ -146,11 +165,10 @@ void Launch::on_hello(DaemonId daemon) {
   on_hosts_known();
 }
 
-// A dry run is still of use where a host cannot be reached. A daemon that a spawn asked for, and
-// that never came, was that spawn's concern.
+// A dry run is still of use where a host cannot be reached.
 void Launch::on_lost(const wire::Lost& lost) {
   const auto& roll_call = daemons_->roll_call();
-  if (spawns_ && !roll_call.has_heard(lost.daemon)) return;
+  if (!depends_on(lost.daemon)) return;
   if (!request_.dry_run) return perform(lifecycle_.on(lost.daemon, lost));
   if (std::exchange(gave_up_on_hosts_, true)) return;
   note(fmt::format("host {}: {}; the plan takes hosts that did not answer to be like this one",

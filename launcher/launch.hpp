@@ -32,6 +32,8 @@ class Launch {
   void on_hello(DaemonId daemon);
   void on_lost(const wire::Lost& lost);
   void on_hosts_known();
+  void plan_again();
+  bool depends_on(DaemonId daemon) const;
   void start_first_job();
   void start(Job job, std::optional<Rank> awaited_by);
   void relay_input(const Job& job);

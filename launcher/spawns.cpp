@@ -73,6 +73,7 @@ options::Request request_for(const wire::Spawn& spawn, const App& parent,
 void Spawns::remember(const Job& job) {
   parents_[job.id] = {job.name, job.transport_key, size_of(job), job.universe_size,
                       job.programs.apps};
+  for (const auto& host : job.hosts) parents_[job.id].daemons.push_back(host.daemon);
 }
 
 void Spawns::forget(JobId job) {
@@ -91,7 +92,7 @@ bool Spawns::take(DaemonId source, const wire::Message& message) {
           child.admission ? advance(child, source, message) : watch_start(child, source, message);
     } catch (const std::exception& error) {
       refuse(child, os::as_error(error).what());
-      is_taken = true;
+      is_taken = !std::holds_alternative<wire::Lost>(message);
     }
   }
   children_.remove_if([](const Child& child) { return child.is_answered; });
@@ -105,13 +106,16 @@ void Spawns::begin(DaemonId caller, const wire::Ask& ask) {
   const auto& spawn = std::get<wire::Spawn>(ask.question);
   try {
     child.request = request_for(spawn, child.parent.apps.at(spawn.parents_program), launch_);
-    // Only a launch's own daemons can be joined by more.
-    const bool may_go_beyond =
-        launch_.dvm_file.empty() &&
+    const bool is_standing = !launch_.dvm_file.empty();
+    const bool names_hosts =
         std::ranges::any_of(child.request.apps, [](const auto& app) { return !app.hosts.empty(); });
-    child.planner.emplace(child.request, origin_,
-                          Planner::Ground{.pool = may_go_beyond ? nullptr : &daemons_.roll_call()});
-    child.admission.emplace(*child.planner, daemons_, Admission::Kind::spawned, ++last_ticket_);
+    // Only a launch's own daemons can be joined by more. Standing ones have other jobs to spare.
+    child.planner.emplace(
+        child.request, origin_,
+        Planner::Ground{.pool = names_hosts && !is_standing ? nullptr : &daemons_.roll_call()});
+    const bool stays_home = is_standing && !names_hosts && child.request.placement.map_by.empty();
+    child.admission.emplace(*child.planner, daemons_, Admission::Kind::spawned, ++last_ticket_,
+                            stays_home ? child.parent.daemons : std::vector<DaemonId>{});
   } catch (const std::exception& error) {
     refuse(child, os::as_error(error).what());
   }
@@ -120,8 +124,7 @@ void Spawns::begin(DaemonId caller, const wire::Ask& ask) {
 bool Spawns::advance(Child& child, DaemonId source, const wire::Message& message) {
   const auto& roll_call = daemons_.roll_call();
   const auto* lost = std::get_if<wire::Lost>(&message);
-  if (lost != nullptr && child.admission->awaits(lost->daemon) &&
-      !roll_call.has_heard(lost->daemon)) {
+  if (lost != nullptr && child.admission->needs(lost->daemon)) {
     throw runtime_failure("host {}: {}", roll_call.name_of(lost->daemon), lost->reason);
   }
   const bool is_taken = child.admission->take(source, message);

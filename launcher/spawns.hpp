@@ -43,6 +43,7 @@ class Spawns {
     std::uint32_t size;
     std::uint32_t universe_size;
     std::vector<App> apps;
+    std::vector<DaemonId> daemons = {};
   };
 
   struct Child {

@@ -22,9 +22,14 @@ void check(pmix_status_t status, std::string_view action) {
 
 // Whatever PMIx settings this process inherited were meant for a client.
 void prepare_environment() {
+  bool is_debugged = false;
   for (const auto& [name, value] : read_environment(environ)) {
+    is_debugged = is_debugged || (name.starts_with("PMIX_MCA_") && name.ends_with("_verbose"));
     if (name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_")) ::unsetenv(name.c_str());
   }
+  // The library logs an error for each rank that is ended while it connects.
+  if (!is_debugged)
+    ::setenv("PMIX_OUTPUT_STDERR_FD", std::to_string(os::open_null().release()).c_str(), 1);
   ::setenv("PMIX_MCA_gds", "hash", 1);  // the one store that every client version can read
   ::setenv("PMIX_MCA_psec", "native", 1);
   // Plugins that take time to load. Compressing a fence also takes longer than sending it.

@@ -16,6 +16,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <mutex>
+#include <thread>
 
 #include "daemon/pmi/pmix_groups.hpp"
 #include "runtime/os/descriptor.hpp"
@@ -23,6 +24,8 @@
 
 namespace bugle::pmi {
 namespace {
+
+constexpr std::chrono::milliseconds wait_for_descriptors{50};
 
 struct Client {
   ino_t inode = 0;
@@ -32,6 +35,7 @@ struct Client {
 
 std::mutex mutex;
 std::map<int, Client> clients;  // by the server's descriptor, which a later client may get again
+std::map<const SocketReserve*, os::Descriptor> reserves;
 
 std::uint64_t bytes_received(int fd) {
   tcp_info info{};
@@ -88,7 +92,35 @@ void acknowledge_promptly(int fd) {
   ::setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 }
 
+// After any error but an aborted call, the library would stop listening for good.
+int take_call(int listener, sockaddr* address, socklen_t* size) {
+  const int fd = ::accept4(listener, address, size, SOCK_CLOEXEC);
+  if (fd < 0 && errno != EMFILE && errno != ENFILE) return fd;
+  if (fd >= 0 && admit(fd)) return fd;
+  if (fd >= 0) {
+    ::close(fd);
+  } else if (std::unique_lock lock(mutex); !reserves.empty()) {
+    reserves.erase(reserves.begin());
+  } else {
+    lock.unlock();
+    std::this_thread::sleep_for(wait_for_descriptors);
+  }
+  errno = ECONNABORTED;
+  return -1;
+}
+
 }  // namespace
+
+SocketReserve::SocketReserve() {
+  auto spare = os::duplicate(STDERR_FILENO);
+  const std::lock_guard lock(mutex);
+  reserves.emplace(this, std::move(spare));
+}
+
+SocketReserve::~SocketReserve() {
+  const std::lock_guard lock(mutex);
+  reserves.erase(this);
+}
 
 std::map<ino_t, bool> clients_waiting() {
   const std::lock_guard lock(mutex);
@@ -103,11 +135,7 @@ std::map<ino_t, bool> clients_waiting() {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 extern "C" int accept(int listener, sockaddr* address, socklen_t* size) {
-  const int fd = ::accept4(listener, address, size, SOCK_CLOEXEC);
-  if (fd < 0 || bugle::pmi::admit(fd)) return fd;
-  ::close(fd);
-  errno = ECONNABORTED;
-  return -1;
+  return bugle::pmi::take_call(listener, address, size);
 }
 
 extern "C" ssize_t writev(int fd, const iovec* pieces, int count) {

@@ -6,6 +6,16 @@
 
 namespace bugle::pmi {
 
+// Keeps a descriptor for one client, which the server takes if it finds no other. A rank that could
+// not have one so fails to start, with a message, and does not hang in MPI_Init.
+class SocketReserve {
+ public:
+  SocketReserve();
+  SocketReserve(const SocketReserve&) = delete;
+  SocketReserve& operator=(const SocketReserve&) = delete;
+  ~SocketReserve();
+};
+
 // For the inode of each PMIx client's own socket: whether it has asked something since the
 // server's last answer. The library reports a fence only once the whole host has reached it.
 std::map<ino_t, bool> clients_waiting();

@@ -31,6 +31,7 @@ WireUp::WireUp(const Services& services, const Share& share, std::string folder,
 WireUp::~WireUp() { services_.pmix.remove_job(share_.job().name); }
 
 os::Descriptor WireUp::open_socket(Rank rank) {
+  reserves_.try_emplace(rank);
   auto pair = os::make_socket_pair();
   const auto on_fault = [this, rank](const std::string& fault) {
     events_.failed({share_.job().id, rank, wire::Cause::described, status::runtime_failure,
@@ -58,6 +59,7 @@ WireUp::Stage WireUp::stage_of(Rank rank) const {
 void WireUp::joined(Rank rank) {
   if (stages_.empty()) events_.first_joined(rank);
   stages_[rank] = Stage::joined;
+  reserves_.erase(rank);
 }
 
 void WireUp::finalized(Rank rank) {
@@ -80,8 +82,7 @@ void WireUp::release_aborted() {
 }
 
 void WireUp::ask(Rank rank, wire::Question question, OnAnswer on_answer) {
-  if (auto* spawn = std::get_if<wire::Spawn>(&question))
-    spawn->parents_program = share_.app_of(rank);
+  if (auto* spawn = std::get_if<wire::Spawn>(&question)) events_.spawning(rank, *spawn);
   services_.exchange.ask(share_.job().id, rank, std::move(question), std::move(on_answer));
 }
 

@@ -7,6 +7,7 @@
 
 #include "daemon/pmi/pmi_socket.hpp"
 #include "daemon/pmi/pmix_server.hpp"
+#include "daemon/pmi/pmix_sockets.hpp"
 
 namespace bugle::pmi {
 
@@ -26,6 +27,7 @@ class WireUp : private PmixJob {
   struct Events {
     std::function<void(Rank)> first_joined;
     std::function<void(wire::RankFailed)> failed;
+    std::function<void(Rank, wire::Spawn&)> spawning;
   };
 
   WireUp(const Services& services, const Share& share, std::string folder, Events events);
@@ -72,6 +74,7 @@ class WireUp : private PmixJob {
   KeyStore store_;
   JobContext context_;
   std::map<Rank, PmiSocket> sockets_;
+  std::map<Rank, SocketReserve> reserves_;  // until they join
   std::map<Rank, Stage> stages_;
   std::set<Rank> gone_;
   std::vector<os::Task> held_;

@@ -1,9 +1,11 @@
 #include "daemon/ranks/keeper.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "daemon/ranks/keeper_process.hpp"
 #include "runtime/os/this_process.hpp"
@@ -72,6 +74,16 @@ std::vector<os::Process> Keeper::descendants() const {
     if (link.pid() != 0) parents.push_back(link.pid());
   }
   return os::descendants(parents);
+}
+
+void Keeper::kill_orphans() const {
+  for (const auto& process : os::descendants({::getpid()})) {
+    const os::Descriptor file(
+        ::open(fmt::format("/proc/{}/environ", process.pid).c_str(), O_RDONLY | O_CLOEXEC));
+    const auto variables = os::from_block(std::string(os::read_some(file.get()).value_or("")));
+    if (value_of(variables, "BUGLE_SESSION").starts_with(session_.folder.native()))
+      ::kill(process.pid, SIGKILL);
+  }
 }
 
 void Keeper::retire(os::Task done) {

@@ -31,6 +31,9 @@ class Keeper {
   // The ranks and all that they have started.
   std::vector<os::Process> descendants() const;
 
+  // After its death, they are children of this process, and known by their environment.
+  void kill_orphans() const;
+
   // Its job is over here. `done` runs when nothing is left that was for that job alone.
   void retire(os::Task done);
 

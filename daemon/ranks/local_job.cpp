@@ -7,6 +7,7 @@
 
 #include "daemon/ranks/examination.hpp"
 #include "daemon/ranks/rank_environment.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::ranks {
 namespace {
@@ -33,7 +34,8 @@ LocalJob::LocalJob(const Services& services, Share share)
       streams_(services.loop, services.router, share_),
       wire_up_(services, share_, services.keeper.session().make_folder(std::to_string(id_)),
                {[this](Rank rank) { on_first_joined(rank); },
-                [this](wire::RankFailed failure) { fail(std::move(failure)); }}),
+                [this](wire::RankFailed failure) { fail(std::move(failure)); },
+                std::bind_front(&LocalJob::on_spawning, this)}),
       groups_(services.loop, services.keeper) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
@@ -134,6 +136,19 @@ void LocalJob::on_first_joined(Rank rank) {
   any_joined_ = true;
   claim_processes();
   report(wire::RankJoined{id_, rank});
+}
+
+// Open MPI hands on all of its variables, but those that Bugle added fit only this job and host.
+void LocalJob::on_spawning(Rank rank, wire::Spawn& spawn) {
+  spawn.parents_program = share_.app_of(rank);
+  const auto& given = program_for(rank).environment;
+  for (const auto& name : text::split(value_of(given, added_variables), ",")) {
+    for (auto& program : spawn.programs) {
+      const bool is_changed =
+          given.contains(name) && given.at(name) != value_of(program.variables, name);
+      if (!is_changed) program.variables.erase(name);
+    }
+  }
 }
 
 // Only a job that wires up opens endpoints, so no other pays for this.

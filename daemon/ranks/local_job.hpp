@@ -54,6 +54,7 @@ class LocalJob {
   }
   void on_stopped(Rank rank, int signal);
   void on_first_joined(Rank rank);
+  void on_spawning(Rank rank, wire::Spawn& spawn);
   void claim_processes();
   bool goes_on() const { return share_.job().on_death != OnDeath::end_job; }
   void finish();

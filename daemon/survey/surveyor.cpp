@@ -63,23 +63,31 @@ void Surveyor::ask_next() {
       conclude(known->second);
       continue;
     }
-    const auto loader = dynamic_loader();
-    const os::Command command{loader,
-                              {loader, "--list", program.path},
-                              os::as_block({{"LD_LIBRARY_PATH", path}}),
-                              program.folder,
-                              heritage_};
-    // With no answer the library is unknown, and gets no hints.
-    loader_.emplace(loop_, command, [this, question](const std::string& answer) {
-      if (answers_.size() == max_answers) answers_.clear();
-      if (!answer.empty()) answers_[question] = answer;
-      conclude(answer);
-      ask_next();
-    });
-    return;
+    try {
+      return ask_loader(program, path, question);
+    } catch (const Error&) {
+      conclude("");  // out of descriptors, which the start of its ranks will report
+    }
   }
   loader_.reset();
   finish_.start({}, [this] { done_(std::move(libraries_)); });
+}
+
+// With no answer the library is unknown, and gets no hints.
+void Surveyor::ask_loader(const ranks::Program& program, const std::string& library_path,
+                          const std::string& question) {
+  const auto loader = dynamic_loader();
+  const os::Command command{loader,
+                            {loader, "--list", program.path},
+                            os::as_block({{"LD_LIBRARY_PATH", library_path}}),
+                            program.folder,
+                            heritage_};
+  loader_.emplace(loop_, command, [this, question](const std::string& answer) {
+    if (answers_.size() == max_answers) answers_.clear();
+    if (!answer.empty()) answers_[question] = answer;
+    conclude(answer);
+    ask_next();
+  });
 }
 
 void Surveyor::conclude(const std::string& answer) {

@@ -33,6 +33,8 @@ class Surveyor {
   };
 
   void ask_next();
+  void ask_loader(const ranks::Program& program, const std::string& library_path,
+                  const std::string& question);
   void conclude(const std::string& answer);
 
   os::Loop& loop_;

@@ -7,6 +7,7 @@
 #include "runtime/error.hpp"
 #include "runtime/mca/plugins.hpp"
 #include "runtime/mca/sources.hpp"
+#include "runtime/os/prefix.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::fabric {
@@ -103,11 +104,10 @@ Assignments if_for_the_fabric(const mca::Assignment& given) {
 }
 
 mca::Settings read_settings(const Assignments& given) {
-  return mca::load(
-             {.command_line = given,
-              .environment = read_environment(environ),
-              .prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path(),
-              .translate = if_for_the_fabric})
+  return mca::load({.command_line = given,
+                    .environment = read_environment(environ),
+                    .prefix = os::own_prefix(),
+                    .translate = if_for_the_fabric})
       .own;
 }
 

@@ -38,24 +38,29 @@ Connection::Connection(os::Loop& loop, std::string path, const Access& access,
                [this](std::string_view frame) {
                  read_addressed(frame, std::bind_front(&Connection::on_message, this));
                },
-               std::bind_front(&Connection::on_closed, this)}) {
+               [this](const std::string&) { on_closed(); }}) {
   uplink_.call(access.contact, overlay::Purpose::client);
 }
 
 void Connection::on_message(DaemonId source, wire::Message message) {
   if (auto* welcome = std::get_if<wire::Welcome>(&message)) {
     roll_call_.emplace(std::exchange(*welcome, {}));
+  } else if (!roll_call_) {
+    throw runtime_failure("the standing daemons of {} {}", path_,
+                          std::get<wire::Note>(message).text);
+  } else if (const auto* lost = std::get_if<wire::Lost>(&message)) {
+    roll_call_->bury(lost->daemon);
   }
   on_message_(source, std::move(message));
 }
 
-void Connection::on_closed(const std::string& fault) const {
+void Connection::on_closed() const {
   if (is_shut_down_) return;
-  if (roll_call_) throw runtime_failure("the standing daemons of {} have ended", path_);
-  if (is_linked_) throw runtime_failure("the standing daemons of {} serve only their owner", path_);
+  if (is_linked_) throw runtime_failure("the standing daemons of {} have ended", path_);
   throw runtime_failure(
-      "the standing daemons of {} do not answer: {}; start them with bugle-dvm start", path_,
-      fault);
+      "the standing daemons of {} do not answer; start them with bugle-dvm start, or use them from "
+      "the host that started them",
+      path_);
 }
 
 void Connection::send(DaemonId to, wire::Message message) {

@@ -29,7 +29,7 @@ class Connection : public launcher::Daemons {
   Connection(os::Loop& loop, std::string path, const Access& access,
              launcher::OnMessage on_message);
   void on_message(DaemonId source, wire::Message message);
-  void on_closed(const std::string& fault) const;
+  void on_closed() const;
 
   std::string path_;
   launcher::OnMessage on_message_;

@@ -31,6 +31,7 @@ Stand::Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor v
 void Stand::run(const ras::Allocation& allocation, mca::Settings settings) {
   // No job's messages then cross a host that the job does not use.
   settings["routed"] = {"direct", "bugle-dvm"};
+  silence_limit_ = overlay::silence_limit(settings);
   head::Head::Setup setup;
   setup.daemon.node.key = key_;
   setup.settings = std::move(settings);
@@ -79,10 +80,20 @@ void Stand::on_lost(const wire::Lost& lost) {
 }
 
 // The key decides, but on this host the kernel also knows who calls.
+std::string Stand::objection_to(const overlay::Link& link) const {
+  const auto caller = os::other_end_of(link.fd());
+  if (caller && caller->owner != ::geteuid()) return "serve only their owner";
+  const auto most = static_cast<std::size_t>(::sysconf(_SC_OPEN_MAX) / 2);
+  if (clients_.size() < most) return "";
+  return fmt::format("take {} jobs at once, which is half of their ulimit -n; submit fewer", most);
+}
+
 void Stand::on_client(std::unique_ptr<overlay::Link> link) {
-  const auto caller = os::other_end_of(link->fd());
-  if (caller && caller->owner != ::geteuid()) return overlay::Link::discard(std::move(link));
-  overlay::break_if_unanswered(link->fd(), overlay::silence_limit({}));
+  if (const auto objection = objection_to(*link); !objection.empty()) {
+    send_addressed(*link, root_daemon, wire::Note{0, objection});
+    return overlay::Link::discard(std::move(link));
+  }
+  overlay::break_if_unanswered(link->fd(), silence_limit_);
   auto& stream = *link;
   const auto id = head_->attach([&stream](DaemonId source, const wire::Message& message) {
     send_addressed(stream, source, message);

@@ -26,6 +26,7 @@ class Stand {
 
   void on_news(DaemonId source, const wire::Message& message);
   void on_lost(const wire::Lost& lost);
+  std::string objection_to(const overlay::Link& link) const;
   void on_client(std::unique_ptr<overlay::Link> link);
   void on_request(head::ClientId id, DaemonId to, wire::Message message);
   void on_client_gone(head::ClientId id);
@@ -37,6 +38,7 @@ class Stand {
   const ContactFile& file_;
   os::Descriptor verdict_;  // open until the daemons are ready
   wire::Key key_ = wire::random_key();
+  std::chrono::seconds silence_limit_{};
   os::Loop loop_;
   os::Signals signals_;
   std::optional<head::Head> head_;

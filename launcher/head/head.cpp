@@ -174,12 +174,9 @@ void Head::lose(const wire::Lost& lost) {
   if (lost.daemon != root_daemon) daemon_.node().drop(lost.daemon);
   announce(slots_.remove_host(lost.daemon));
   on_news_(lost.daemon, lost);
-  for (auto next = jobs_.begin(); is_standing_ && next != jobs_.end();) {
-    const auto& [job, entry] = *next++;
-    if (!(entry.description ? entry.running : entry.hosts).contains(lost.daemon)) continue;
-    tell(entry.client, lost.daemon, lost);
-    on_host_done(job, lost.daemon);
-  }
+  if (!is_standing_) return;
+  for (const auto& [id, client] : clients_) client(lost.daemon, lost);
+  for (auto next = jobs_.begin(); next != jobs_.end();) on_host_done(next++->first, lost.daemon);
 }
 
 void Head::on_host_done(JobId job, DaemonId daemon) {

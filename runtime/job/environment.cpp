@@ -88,6 +88,8 @@ Environment without_slurm_step(Environment environment) {
 }
 
 Environment without_outer_job(Environment environment) {
+  // A rank's own launch would wait for the very slots that the rank has.
+  if (environment.contains(added_variables)) environment.erase("BUGLE_DVM");
   for (const auto& name : text::split(value_of(environment, added_variables), ",")) {
     environment.erase(name);
   }

@@ -236,6 +236,48 @@ def test_a_lost_host_ends_only_the_jobs_on_it(cluster, pmix_client, routed, fan_
     dvm.stop()
 
 
+def test_a_spawn_with_no_free_slots_stays_with_its_parent(cluster, mpi):
+    dvm = Dvm(cluster, "-H", "node[1-3]:2")
+    other = hold(cluster, 2, "-H", "node2")
+    parent = cluster.start("-H", "node3", "-n", 1, sh('echo ready; read _; exec "$0" greet 2'),
+                           mpi("spawn"), env=YIELD)
+    parent.wait_for("ready")
+    os.kill(cluster.pid_on("node1", "bugled"), signal.SIGKILL)
+    wait_until(lambda: "node1: lost" in dvm.status())
+    parent.close_input()
+    assert [rank["host"] for rank in records(parent.succeeds())] == ["node3"] * 3
+    release(other)
+    dvm.stop()
+
+
+def test_a_waiting_job_is_placed_anew_when_a_host_is_lost(cluster):
+    dvm = Dvm(cluster, "-H", "node[1-3]:2")
+    other = hold(cluster, 2, "-H", "node3")
+    waiting = cluster.start("--map-by", "node", "-n", 3, "hostname")
+    wait_until(lambda: "waiting" in dvm.status())
+    os.kill(cluster.pid_on("node1", "bugled"), signal.SIGKILL)
+    wait_until(lambda: "node1: lost" in dvm.status())
+    release(other)
+    assert waiting.succeeds().lines == ["node2", "node2", "node3"]
+    dvm.stop()
+
+
+def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site):
+    other = hold(site, 1)
+    job = hold(site, 1, program=sh("""setsid sh -c 'echo "ready $$"; exec sleep 600' &
+                                      read _; kill -9 $PPID; exec sleep 600"""))
+    orphan = map(int, job.wait_for(r"ready (\d+)\n"))
+    job.close_input()
+    assert job.finish().status == 125 and "bugle-keeper" in job.err, str(job)
+    procfs.await_exit(orphan, 10)
+    release(other)
+
+
+def test_a_ranks_own_launch_does_not_wait_for_its_slots(dvm, site):
+    job = site.run("-n", 4, BUGLE, "-n", 1, "echo", "inner", env={"BUGLE_DVM": str(dvm.file)})
+    assert job.succeeds().lines == ["inner"] * 4
+
+
 def test_a_silent_host_ends_only_the_jobs_on_it(own_cluster):
     site = own_cluster(2)
     dvm = Dvm(site, "-H", "node1,node2", "--mca", "daemon_silence_timeout", 2)

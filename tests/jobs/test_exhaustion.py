@@ -36,6 +36,13 @@ def test_descriptors(anywhere):
          for count in [*range(8, 40, 2), *range(40, 200, 8)]), "ulimit -n")
 
 
+@pytest.mark.unsanitized("the checks need descriptors of their own")
+def test_descriptors_for_pmix(local, pmix_client):
+    assert_named_until_enough(
+        (limited(local, f'ulimit -n {count}; exec "$@"', "-n", 12, pmix_client)
+         for count in range(50, 200, 3)), "ulimit -n")
+
+
 @pytest.mark.unsanitized("the leak check needs a process of its own")
 def test_processes(anywhere, guest):
     """Root has no such limit."""

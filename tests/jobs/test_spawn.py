@@ -41,6 +41,12 @@ def test_children_merge_with_their_parents(anywhere, spawn):
     assert children(job, "word", parents=2) == ["inherited"] * 3
 
 
+@with_only("ompi4", "ompi5")
+def test_children_on_another_host_share_memory_there(cluster, spawn):
+    job = cluster.run("-H", "node1:1,node2:2", "-n", 1, spawn, "greet", 2)
+    assert (children(job, "host"), job.err) == (["node2"] * 2, "")
+
+
 def test_several_programs_in_one_spawn(cluster, spawn):
     job = cluster.run(THREE_HOSTS, "-n", 1, spawn, "greet", 1, "host=node3", "+", 2, "host=node2")
     assert children(job, "app") == ["0", "1", "1"]

@@ -14,7 +14,7 @@ endfunction()
 function(bugle_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE ${arg_USES})
+  target_link_libraries(${name} PRIVATE ${arg_USES} $<TARGET_NAME_IF_EXISTS:fmt_builtin>)
   bugle_precompiled(${name} product)
   # Binding the C++ runtime's symbols would be a tenth of a short launch. A sanitizer must intercept
   # some of them.

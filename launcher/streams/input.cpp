@@ -1,6 +1,8 @@
 #include "launcher/streams/input.hpp"
 
 #include <poll.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +19,12 @@ constexpr std::uint64_t chunk_bytes = 256 << 10;
 constexpr std::uint64_t window_bytes = 8 * chunk_bytes;
 
 bool is_in_foreground() { return ::tcgetpgrp(STDIN_FILENO) == ::getpgrp(); }
+
+bool is_null_device() {
+  struct stat input {};
+  return ::fstat(STDIN_FILENO, &input) == 0 && S_ISCHR(input.st_mode) &&
+         input.st_rdev == makedev(1, 3);
+}
 
 // Empty at the end.
 std::string read_input() {
@@ -39,7 +47,7 @@ std::string read_input() {
 
 InputMode choose_input_mode(const options::Request& request, std::uint32_t job_size,
                             bool rank_is_here) {
-  if (request.input_to == options::InputTo::none) return InputMode::none;
+  if (request.input_to == options::InputTo::none || is_null_device()) return InputMode::none;
   if (request.input_to == options::InputTo::all && job_size > 1) return InputMode::relayed_to_all;
   if (::isatty(STDIN_FILENO) == 0) return rank_is_here ? InputMode::inherited : InputMode::relayed;
   // In the background, a rank that read the terminal would stop the job.

@@ -47,6 +47,9 @@ class Spawns {
   };
 
   struct Child {
+    Child(DaemonId its_caller, wire::Ask its_ask, Parent its_parent)
+        : caller(its_caller), ask(std::move(its_ask)), parent(std::move(its_parent)) {}
+
     DaemonId caller;
     wire::Ask ask;
     Parent parent;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "daemon/ranks/shared_addresses.hpp"
+#include "daemon/survey/library_files.hpp"
 #include "transport/hfi/own_units.hpp"
 
 namespace bugle::ranks {
@@ -92,8 +93,10 @@ void add_program_variables(Environment& environment, const Share& share, std::ui
                            const HostFacts& host) {
   auto additions = defaults_for(share, host.session);
   if (const auto& shared = share.job().shared_addresses; !shared.empty()) {
-    additions.merge(
-        avoid_addresses(shared, os::interfaces(), host.hardware, host.library, environment));
+    auto library = host.library;
+    if (!library.open_mpi)
+      library.chooses_interfaces |= survey::likely_chooses_interfaces(environment);
+    additions.merge(avoid_addresses(shared, os::interfaces(), host.hardware, library, environment));
   }
   if (!host.topology_file.empty() && !has_prefix(environment, "HWLOC_")) {
     additions.insert({{"HWLOC_XMLFILE", host.topology_file}, {"HWLOC_THISSYSTEM", "1"}});

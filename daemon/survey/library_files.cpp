@@ -88,14 +88,19 @@ bool configures_ucx_memory(const fs::path& file) {
 
 }  // namespace
 
+bool likely_chooses_interfaces(const Environment& environment) try {
+  const auto prefix = prefix_in_path(environment);
+  return prefix && chooses_interfaces(read_open_mpi(*prefix, environment));
+} catch (const Error&) {
+  return true;
+}
+
 LibraryFiles read_library_files(const ranks::Program& program, std::string_view dependencies) try {
   const auto& environment = program.environment;
   LibraryFiles files;
   if (const auto prefix = prefix_of("libopen-pal", dependencies)) {
     files.open_mpi = read_open_mpi(*prefix, environment);
     files.chooses_interfaces = chooses_interfaces(files.open_mpi);
-  } else if (const auto likely = prefix_in_path(environment)) {
-    files.chooses_interfaces = chooses_interfaces(read_open_mpi(*likely, environment));
   }
   files.is_mpich_on_hwloc2 =
       prefix_of("libhwloc.so.15", dependencies) &&

@@ -112,7 +112,7 @@ class Launch {
     if (!roll_call_.is_complete() || lifecycle_.ending()) return;
     std::set<DaemonId> daemons;
     for (DaemonId daemon = 0; daemon < scenario_.daemons; ++daemon) daemons.insert(daemon);
-    lifecycle_.on_launch(std::move(daemons));
+    lifecycle_.on_launch(daemons);
     roster_bytes_ = bytes_beyond_empty(roll_call_.roster());
     launch_bytes_ = bytes_beyond_empty(wire::Launch{job_of(scenario_)});
     root_.router.broadcast(wire::Roster{});

@@ -44,6 +44,7 @@ Jobs::Jobs(os::Loop& loop, const os::Origin& origin, Node& node, ranks::Tasks ta
                  [this](const std::string& name) { pmix_->remove_job(name); }}) {}
 
 void Jobs::start(std::function<void(const Survey&)> on_surveyed) {
+  os::need_spare_memory();
   const auto& boot = node_.boot();
   auto& hardware = host_.hardware = survey::find_hardware();
   host_.hfi_units = hfi::read_units(hfi::sysfs_folder(boot.settings));

@@ -99,7 +99,7 @@ void Launch::start_daemons(Daemon::Setup setup) {
   if (request_.timeout) {
     timeout_.start(*request_.timeout, [this] {
       is_overdue_ = true;
-      hold_inquest();
+      if (!lifecycle_.ending()) hold_inquest();
     });
   }
   if (::isatty(STDERR_FILENO) == 1) progress_.start(2s, [this] { show_progress(); });

@@ -15,6 +15,7 @@ int main(int argc, char** argv) try {
     if (!os::write_all(STDOUT_FILENO, request.answer)) throw os::system_failure("write the answer");
     return EXIT_SUCCESS;
   }
+  os::need_spare_memory();  // while the message that says so still needs no thread
   if (direct::is_task(request, origin.environment)) direct::run_task(request, origin, timeline);
 
   launcher::Launch(request, origin, timeline).run({{.key = wire::random_key()}});

@@ -45,6 +45,10 @@ std::string shortage() {
   return "";
 }
 
+void need_spare_memory() {
+  if (missing_memory() != 0) throw std::bad_alloc();
+}
+
 Error as_error(const std::exception& exception) {
   if (const auto* own = dynamic_cast<const Error*>(&exception)) return *own;
   if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) {

@@ -34,9 +34,13 @@ function(bugle_unit_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   bugle_precompiled(${name}_test tests)
   target_compile_definitions(${name}_test PRIVATE TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  set(seconds 120)
+  if(BUGLE_SANITIZE)
+    set(seconds 600)
+  endif()
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1
-    TIMEOUT $<IF:$<BOOL:${BUGLE_SANITIZE}>,600,120>)
+    TIMEOUT ${seconds})
 endfunction()
 
 # bugle_ship(FILE PATH) puts a file, with its @VARIABLES@ filled in, at PATH under the prefix. The

@@ -45,7 +45,9 @@ def checked(site):
 
 
 def assert_refused(job, *facts, status=2):
-    assert job.status == status and re.fullmatch(r"bugle-fabric: .*\n", job.err), str(job)
+    progress = r"(bugle-fabric: [\w ]+ \d+%\n)*"  # which a slow run shows first
+    assert job.status == status, str(job)
+    assert re.fullmatch(progress + r"bugle-fabric: .*\n", job.err), str(job)
     assert all(fact in job.err for fact in facts), str(job)
 
 

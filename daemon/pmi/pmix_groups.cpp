@@ -1,12 +1,11 @@
 #include "daemon/pmi/pmix_groups.hpp"
 
-#include <pmix.h>
-
 #include <array>
 #include <boost/endian/conversion.hpp>
 #include <deque>
 #include <mutex>
 
+#include "daemon/pmi/pmix_info.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::pmi {
@@ -24,15 +23,6 @@ struct Group {
 
 std::mutex mutex;
 std::deque<Group> groups;
-
-template <class Value>
-std::string pack(Value value, pmix_data_type_t type) {
-  pmix_data_buffer_t buffer{};
-  ::PMIx_Data_pack(nullptr, &buffer, &value, 1, type);
-  std::string bytes(buffer.base_ptr, buffer.bytes_used);
-  std::free(buffer.base_ptr);
-  return bytes;
-}
 
 }  // namespace
 
@@ -54,7 +44,8 @@ bool expects_members(std::string_view handshake) {
 void note_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
   auto only = members.front();
   if (members.size() > 1) only.rank = PMIX_RANK_UNDEF;
-  Group group{pack(context_id, PMIX_SIZE), pack(std::size_t{1}, PMIX_SIZE) + pack(only, PMIX_PROC)};
+  const std::size_t count = 1;
+  Group group{pack(&context_id, PMIX_SIZE), pack(&count, PMIX_SIZE) + pack(&only, PMIX_PROC)};
   const std::lock_guard lock(mutex);
   groups.push_front(std::move(group));
   if (groups.size() > max_groups_under_way) groups.pop_back();

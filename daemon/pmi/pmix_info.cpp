@@ -113,6 +113,13 @@ void InfoList::lend(std::unique_ptr<InfoList> list, pmix_info_cbfunc_t callback,
       [](void* returned) { delete static_cast<InfoList*>(returned); }, list.release());
 }
 
+std::string pack(const void* value, pmix_data_type_t type) {
+  pmix_data_buffer_t buffer{};
+  ::PMIx_Data_pack(nullptr, &buffer, const_cast<void*>(value), 1, type);
+  const std::unique_ptr<char, decltype(&std::free)> owned(buffer.base_ptr, &std::free);
+  return {buffer.base_ptr, buffer.bytes_used};
+}
+
 void describe_job(InfoList& info, const Share& share, const std::string& folder,
                   const CpuSet& all_cpus) {
   const auto& job = share.job();

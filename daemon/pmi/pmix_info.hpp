@@ -38,6 +38,9 @@ class InfoList {
   pmix_data_array_t array_{};
 };
 
+// As the library would send it.
+std::string pack(const void* value, pmix_data_type_t type);
+
 // All that the MPI libraries ask of a namespace. `folder` is the job's own, for their files.
 void describe_job(InfoList& info, const Share& share, const std::string& folder,
                   const CpuSet& all_cpus);

@@ -86,11 +86,7 @@ pmix_status_t spawn(const pmix_proc_t* process, const pmix_info_t* infos, std::s
 
 wire::Name name_of(const pmix_info_t& info) {
   if (info.value.type == PMIX_STRING) return {info.key, find_string({&info, 1}, info.key)};
-  pmix_data_buffer_t buffer{};
-  ::PMIx_Data_pack(nullptr, &buffer, const_cast<pmix_value_t*>(&info.value), 1, PMIX_VALUE);
-  wire::Name name{info.key, {buffer.base_ptr, buffer.bytes_used}, false};
-  std::free(buffer.base_ptr);
-  return name;
+  return {info.key, pack(&info.value, PMIX_VALUE), false};
 }
 
 void load(pmix_pdata_t& entry, const wire::Name& name) {

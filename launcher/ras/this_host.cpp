@@ -26,20 +26,8 @@ constexpr std::chrono::seconds resolver_patience{1};
 using Address = std::string;
 using Addresses = std::vector<Address>;
 
-Address format_address(int family, const void* binary) {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  return inet_ntop(family, binary, text.data(), text.size());
-}
-
 void append_address(const sockaddr* socket, Addresses& addresses) {
-  if (socket == nullptr) return;
-  if (socket->sa_family == AF_INET) {
-    addresses.push_back(
-        format_address(AF_INET, &reinterpret_cast<const sockaddr_in*>(socket)->sin_addr));
-  } else if (socket->sa_family == AF_INET6) {
-    addresses.push_back(
-        format_address(AF_INET6, &reinterpret_cast<const sockaddr_in6*>(socket)->sin6_addr));
-  }
+  if (auto end = os::end_of(socket)) addresses.push_back(std::move(end->address));
 }
 
 std::optional<Address> literal_address(const std::string& name) {

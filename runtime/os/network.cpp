@@ -15,6 +15,15 @@
 namespace bugle::os {
 namespace {
 
+std::optional<TcpEnd> named_end(int socket, decltype(&::getsockname) get_name) {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  return get_name(socket, address, &size) == 0 ? end_of(address) : std::nullopt;
+}
+
+}  // namespace
+
 std::optional<TcpEnd> end_of(const sockaddr* socket) {
   if (socket == nullptr) return std::nullopt;
   std::array<char, INET6_ADDRSTRLEN> text{};
@@ -26,15 +35,6 @@ std::optional<TcpEnd> end_of(const sockaddr* socket) {
   const auto* v6 = reinterpret_cast<const sockaddr_in6*>(socket);
   return {{::inet_ntop(AF_INET6, &v6->sin6_addr, text.data(), text.size()), ntohs(v6->sin6_port)}};
 }
-
-std::optional<TcpEnd> end_of(int socket, decltype(&::getsockname) get_name) {
-  sockaddr_storage storage{};
-  socklen_t size = sizeof storage;
-  auto* address = reinterpret_cast<sockaddr*>(&storage);
-  return get_name(socket, address, &size) == 0 ? end_of(address) : std::nullopt;
-}
-
-}  // namespace
 
 std::vector<Interface> interfaces() {
   ifaddrs* list = nullptr;
@@ -81,8 +81,8 @@ std::optional<TcpSocket> find_tcp_socket(const TcpEnd& local, const TcpEnd& remo
 }
 
 std::optional<TcpSocket> other_end_of(int socket) {
-  const auto ours = end_of(socket, &::getsockname);
-  const auto theirs = end_of(socket, &::getpeername);
+  const auto ours = named_end(socket, &::getsockname);
+  const auto theirs = named_end(socket, &::getpeername);
   return ours && theirs ? find_tcp_socket(*theirs, *ours) : std::nullopt;
 }
 

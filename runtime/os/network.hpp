@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -23,6 +24,9 @@ struct TcpEnd {
   std::string address;
   std::uint16_t port = 0;
 };
+
+// Nothing unless it is IPv4 or IPv6.
+std::optional<TcpEnd> end_of(const sockaddr* socket);
 
 struct TcpSocket {
   uid_t owner = 0;

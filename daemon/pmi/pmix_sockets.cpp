@@ -8,10 +8,12 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -29,6 +31,7 @@ constexpr std::chrono::milliseconds wait_for_descriptors{50};
 
 struct Client {
   ino_t inode = 0;
+  ino_t servers_inode = 0;
   bool lacks_members = false;  // in the server's replies about groups
   std::uint64_t bytes_answered = 0;
 };
@@ -42,6 +45,21 @@ std::uint64_t bytes_received(int fd) {
   socklen_t size = sizeof info;
   ::getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size);
   return info.tcpi_bytes_received;
+}
+
+ino_t inode_of(int fd) {
+  struct stat socket {};
+  ::fstat(fd, &socket);
+  return socket.st_ino;
+}
+
+// The server closes its end once it has dealt with all that the client said.
+bool any_left_unheard() {
+  const std::lock_guard lock(mutex);
+  return std::ranges::any_of(clients, [](const auto& client) {
+    pollfd hung_up{client.first, POLLRDHUP, 0};
+    return ::poll(&hung_up, 1, 0) > 0 && inode_of(client.first) == client.second.servers_inode;
+  });
 }
 
 std::string peek_at_handshake(int fd) {
@@ -58,7 +76,7 @@ std::string peek_at_handshake(int fd) {
 bool admit(int fd) {
   const auto caller = os::other_end_of(fd);
   if (caller && (caller->owner != ::geteuid() || caller->inode == 0)) return false;
-  const Client client{caller ? caller->inode : 0,
+  const Client client{caller ? caller->inode : 0, inode_of(fd),
                       server_omits_members && expects_members(peek_at_handshake(fd))};
   const std::lock_guard lock(mutex);
   clients[fd] = client;
@@ -120,6 +138,13 @@ SocketReserve::SocketReserve() {
 SocketReserve::~SocketReserve() {
   const std::lock_guard lock(mutex);
   reserves.erase(this);
+}
+
+void await_last_words() {
+  constexpr int most_pauses = 5000;
+  for (int pauses = 0; pauses < most_pauses && any_left_unheard(); ++pauses) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 std::map<ino_t, bool> clients_waiting() {

@@ -16,6 +16,10 @@ class SocketReserve {
   ~SocketReserve();
 };
 
+// Blocks until the server has heard out every client that has hung up. PMIx_Finalize waits only
+// 2 s for its answer, so a client can be gone before a busy or stopped server has read its goodbye.
+void await_last_words();
+
 // For the inode of each PMIx client's own socket: whether it has asked something since the
 // server's last answer. The library reports a fence only once the whole host has reached it.
 std::map<ino_t, bool> clients_waiting();

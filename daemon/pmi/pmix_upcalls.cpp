@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 
 #include "daemon/pmi/pmix_groups.hpp"
 #include "daemon/pmi/pmix_info.hpp"
@@ -39,12 +40,20 @@ Reply reply_through(pmix_modex_cbfunc_t callback, void* context) {
   };
 }
 
-// Posted before the rank is answered, so the loop sees it before that rank's exit.
+struct Notice {
+  std::string job;
+  Rank rank;
+  void (RankEvents::*event)(Rank);
+};
+
+std::mutex notices_mutex;
+std::vector<Notice> notices;
+
 template <void (RankEvents::*event)(Rank)>
 pmix_status_t notify(const pmix_proc_t* process, void*, pmix_op_cbfunc_t, void*) {
-  with_job(*process, [rank = process->rank](PmixJob* job) {
-    if (job != nullptr) (job->*event)(rank);
-  });
+  const std::lock_guard lock(notices_mutex);
+  if (notices.empty()) pmix_host().loop->post(deliver_notices);
+  notices.push_back({process->nspace, process->rank, event});
   return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -152,6 +161,16 @@ void with_job(const pmix_proc_t& process, std::function<void(PmixJob*)> task) {
     const auto job = pmix_host().jobs.find(name);
     task(job == pmix_host().jobs.end() ? nullptr : job->second);
   });
+}
+
+void deliver_notices() {
+  std::unique_lock lock(notices_mutex);
+  const auto due = std::exchange(notices, {});
+  lock.unlock();
+  for (const auto& [name, rank, event] : due) {
+    const auto job = pmix_host().jobs.find(name);
+    if (job != pmix_host().jobs.end()) (job->second->*event)(rank);
+  }
 }
 
 pmix_proc_t process_of(const std::string& job, Rank rank) {

@@ -25,6 +25,10 @@ PmixHost& pmix_host();
 // Runs `task` on the loop, with null if the job is not, or no longer, here.
 void with_job(const pmix_proc_t& process, std::function<void(PmixJob*)> task);
 
+// Tells the jobs who has joined or finalized. The loop does so in its turn, but it may hear of a
+// rank's exit first.
+void deliver_notices();
+
 pmix_proc_t process_of(const std::string& job, Rank rank);
 const pmix_value_t* find_value(std::span<const pmix_info_t> infos, std::string_view key);
 std::string find_string(std::span<const pmix_info_t> infos, std::string_view key);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "daemon/pmi/pmix_upcalls.hpp"
+
 namespace bugle::pmi {
 
 WireUp::WireUp(const Services& services, const Share& share, std::string folder, Events events)
@@ -46,8 +48,13 @@ Environment WireUp::variables() const {
   return services_.pmix.variables_for(share_.job().name, share_.ranks().front());
 }
 
-WireUp::Stage WireUp::last_stage(Rank rank) {
+WireUp::Stage WireUp::last_stage(Rank rank, bool succeeded) {
   sockets_.at(rank).drain();
+  deliver_notices();
+  if (succeeded && stage_of(rank) == Stage::joined) {
+    await_last_words();
+    deliver_notices();
+  }
   return stage_of(rank);
 }
 

@@ -47,7 +47,7 @@ class WireUp : private PmixJob {
   bool is_in_pmi_fence(Rank rank) const { return store_.is_in_fence(rank); }
 
   // Where a rank that has exited had got to.
-  Stage last_stage(Rank rank);
+  Stage last_stage(Rank rank, bool succeeded);
 
   // A rank that aborts is kept waiting until the launcher has heard: were it to exit first, its
   // peers would abort over the loss, and one of theirs could be taken for the cause.

@@ -170,7 +170,7 @@ void LocalJob::on_stopped(Rank rank, int signal) {
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
   using enum pmi::WireUp::Stage;
-  const auto stage = wire_up_.last_stage(rank);
+  const auto stage = wire_up_.last_stage(rank, wait_status == 0);
   // Then its end is no news.
   if (stage == aborted || groups_.was_terminated(rank)) return finish_if_done();
   if (WIFSIGNALED(wait_status)) {

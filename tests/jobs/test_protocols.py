@@ -1,10 +1,13 @@
 """PMIx and PMI-2, through their own client libraries, and what launchers put in the environment."""
 
+import os
 import re
+import signal
 
 import pytest
 
 from harness import records
+from job import wait_until
 
 
 @pytest.mark.parametrize("between", ["collect", "barrier", "nothing"])
@@ -28,6 +31,17 @@ def test_pmix_locality(remote, pmix_client):
 def test_the_topology_is_shared(anywhere, pmix_client):
     ranks = records(anywhere.run("-n", 2, pmix_client).succeeds())
     assert [rank["topology"] for rank in ranks] == ["1", "1"]
+
+
+def test_a_rank_may_exit_before_its_daemon_hears_it_finalize(local, pmix_client, tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    job = local.start("-n", 8, pmix_client, "collect", tmp_path / "gate")
+    pids = job.wait_for(r"pid=(\d+)\n", 8)
+    job.signal(signal.SIGSTOP)
+    with open(tmp_path / "gate", "w"):
+        wait_until(lambda: not any(os.path.exists(f"/proc/{pid}") for pid in pids), seconds=30)
+    job.signal(signal.SIGCONT)
+    job.succeeds()
 
 
 def hosts_by_mapping(mapping, size):

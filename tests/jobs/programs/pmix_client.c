@@ -1,9 +1,12 @@
 // Reads a key of every rank through PMIx. The argument says what comes between put and get:
 // "collect", a fence that brings the data; "barrier", a fence that does not; or "nothing".
+// A second argument names a FIFO, which it opens before it finalizes.
+#include <fcntl.h>
 #include <pmix.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static pmix_proc_t self;
 
@@ -55,6 +58,11 @@ int main(int argc, char** argv) {
          self.nspace, get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS)->data.string,
          get(self.rank, PMIX_LOCAL_RANK)->data.uint16, topology);
   fence(false);
+  if (argc > 2) {
+    printf("pid=%d\n", getpid());
+    fflush(stdout);
+    close(open(argv[2], O_RDONLY));
+  }
   check(PMIx_Finalize(NULL, 0), "finalize");
   return 0;
 }

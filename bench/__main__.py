@@ -5,10 +5,11 @@ import os
 import sys
 from fnmatch import fnmatch
 
-from bench import dynamic, races, testbed
+from bench import dynamic, ending, planning, running, starting, testbed
 from bench.fabric import opensm, races as fabric_races
 from bench.peers import LIBRARIES
 from bench.race import HEADER, Race
+from bench.workshop import Workshop
 
 
 def parse() -> argparse.Namespace:
@@ -23,17 +24,19 @@ def parse() -> argparse.Namespace:
     return arguments
 
 
-def available(shop: races.Workshop) -> list[Race]:
+def available(shop: Workshop) -> list[Race]:
     for library in LIBRARIES.values():
         if not library.installed:
             print(f"bench: left out {library.name}: see scripts/install-peers", file=sys.stderr)
-    offered = list(races.on_one_host(shop))
-    for service, present, more in (("sshd", testbed.SSHD.exists(), races.on_the_testbed),
-                                   ("Slurm", testbed.has_slurm(), races.on_slurm),
-                                   ("sshd", testbed.SSHD.exists(), dynamic.spawning),
-                                   ("Slurm", testbed.has_slurm(), dynamic.on_standing_daemons)):
+    offered = [*starting.on_one_host(shop), *running.on_one_host(shop), *ending.on_one_host(shop),
+               *planning.races(shop)]
+    for service, present, kinds in (
+            ("sshd", testbed.SSHD.exists(),
+             [starting.by_agent, starting.by_ssh, running.remote_input, running.fences_across_hosts,
+              ending.by_agent, dynamic.spawning]),
+            ("Slurm", testbed.has_slurm(), [starting.on_slurm, dynamic.on_standing_daemons])):
         if present and testbed.can_start():
-            offered += more(shop)
+            offered += [race for kind in kinds for race in kind(shop)]
         else:
             print(f"bench: left out the races that need root and {service}", file=sys.stderr)
     if opensm.is_available():
@@ -55,7 +58,7 @@ def select(offered: list[Race], names: list[str]) -> list[Race]:
 
 def main() -> int:
     arguments = parse()
-    with races.Workshop() as shop:
+    with Workshop() as shop:
         chosen = select(available(shop), arguments.names)
         if arguments.list:
             print("\n".join(race.name for race in chosen))

@@ -1,15 +1,15 @@
-"""The races of spawning and of standing daemons. Their targets are in races.py."""
+"""The races of spawning and of standing daemons."""
 
 import os
 import shlex
 from functools import cached_property, partial
 from typing import Iterator, Optional
 
-from bench import procfs, races, run
+from bench import procfs, run, targets
 from bench.peers import BUGLE, OMPI4, OMPI5, PEER_ENVIRONMENT, Library
 from bench.race import Contestant, Race
-from bench.races import Workshop, launch
 from bench.run import Command
+from bench.workshop import Workshop, launch
 
 HOSTS, SLOTS, CLIENTS = 4, 16, 16
 FOUR_HOSTS = ["-n", str(HOSTS), "--map-by", "node"]
@@ -85,19 +85,21 @@ def on_standing_daemons(shop: Workshop) -> Iterator[Race]:
     dvm, srun = Standing(shop), ["srun", "--overlap"]
     in_turn = partial(dvm.each, ranks=HOSTS, jobs=10, clients=1)
     peers = [Contestant("srun", partial(in_turn, [*srun, f"-N{HOSTS}", f"-n{HOSTS}"]),
-                        races.ON_DVM_TO_SRUN)]
+                        targets.ON_DVM_TO_SRUN)]
     if OMPI5.installed:
         # Now and then prun hangs after a short job.
         peers.append(Contestant("prun", lambda: in_turn([*dvm.prun(), *FOUR_HOSTS], limit=3),
-                                races.ON_DVM_TO_PRUN))
+                                targets.ON_DVM_TO_PRUN))
     yield Race("dvm/in-turn", "ms", lambda: in_turn([*dvm.bugle(), *FOUR_HOSTS]), peers)
 
     at_once = partial(dvm.each, ranks=1, jobs=10 * CLIENTS, clients=CLIENTS)
     yield Race("dvm/at-once", "ms", lambda: at_once([*dvm.bugle(), "-n", "1"]),
-               [Contestant("srun", partial(at_once, [*srun, "-N1", "-n1"]), races.ON_DVM_TO_SRUN)])
-    yield Race("dvm/growth/memory", "MB", lambda: dvm.growth[0], ceiling=races.DVM_GROWTH_MEGABYTES)
+               [Contestant("srun", partial(at_once, [*srun, "-N1", "-n1"]),
+                           targets.ON_DVM_TO_SRUN)])
+    yield Race("dvm/growth/memory", "MB", lambda: dvm.growth[0],
+               ceiling=targets.DVM_GROWTH_MEGABYTES)
     yield Race("dvm/growth/descriptors", "files", lambda: dvm.growth[1],
-               ceiling=races.DVM_GROWTH_DESCRIPTORS)
+               ceiling=targets.DVM_GROWTH_DESCRIPTORS)
 
 
 def spawning(shop: Workshop) -> Iterator[Race]:
@@ -111,4 +113,5 @@ def spawning(shop: Workshop) -> Iterator[Race]:
     for library in OMPI4, OMPI5:
         if library.installed:
             yield Race(f"spawn/{library.name}", "ms", partial(trial, library), [
-                Contestant(library.launcher_name, partial(trial, library, library), races.SPAWN)])
+                Contestant(library.launcher_name, partial(trial, library, library),
+                           targets.SPAWN)])

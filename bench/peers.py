@@ -27,6 +27,7 @@ class Library:
     link_options: tuple[str, ...] = ()
     testbed_environment: dict[str, str] = field(default_factory=dict)
     slurm_plugin: str = "pmix"
+    agent_option: tuple[str, ...] = ("-launcher", "rsh", "-launcher-exec")
 
     @property
     def installed(self) -> bool:
@@ -56,9 +57,11 @@ class Library:
 YIELD = {"OMPI_MCA_mpi_yield_when_idle": "1"}
 
 OMPI4 = Library("ompi4", "ORTE", Path("/usr/bin/mpicc.openmpi"), Path("/usr/bin/mpirun.openmpi"),
-                launcher_options=("--oversubscribe",), testbed_environment=YIELD)
+                launcher_options=("--oversubscribe",), testbed_environment=YIELD,
+                agent_option=("--mca", "plm_rsh_agent"))
 OMPI5 = Library("ompi5", "PRRTE", PEERS / "ompi5/bin/mpicc", PEERS / "ompi5/bin/mpirun",
-                launcher_options=("--oversubscribe",), testbed_environment=YIELD)
+                launcher_options=("--oversubscribe",), testbed_environment=YIELD,
+                agent_option=("--prtemca", "plm_ssh_agent"))
 MPICH4 = Library("mpich4", "Hydra 4", Path("/usr/bin/mpicc.mpich"), Path("/usr/bin/mpiexec.hydra"),
                  slurm_plugin="pmi2")
 MPICH5 = Library("mpich5", "Hydra 5", PEERS / "mpich5/bin/mpicc", PEERS / "mpich5/bin/mpiexec",

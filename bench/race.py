@@ -11,6 +11,8 @@ from bench.run import Failure
 HEADER = ("| race | Bugle | peer | peer's | ratio | at most | result | failures |\n"
           "| --- | ---: | --- | ---: | ---: | ---: | --- | --- |")
 
+FLOOR = "floor"  # the name of a contestant that does only what no launcher can avoid
+
 # A peer sits out the rest of a race once it has taken so long; some hang, and some are slow.
 SECONDS_WITH_TARGET, SECONDS_WITHOUT = 6, 1.5
 

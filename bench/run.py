@@ -46,6 +46,10 @@ class Run:
         self._deadline = self._started + command.limit
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def output(self) -> bytes:
         return b"".join(self._chunks)
 

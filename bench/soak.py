@@ -17,8 +17,8 @@ from typing import Callable, Optional
 
 from bench import procfs, run, testbed
 from bench.peers import ROOT, Library
-from bench.races import ACROSS_HOSTS, greeted, launch
 from bench.run import Command, Failure
+from bench.workshop import ACROSS_HOSTS, greeted, launch
 
 HOSTS = 8
 LIMIT_SECONDS, CLEANING_SECONDS = 60, 8  # beyond any delay that load explains

@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(Bugle VERSION 0.1.0 LANGUAGES C CXX)
+project(Bugle VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Launcher for Open MPI and MPICH programs")
 
 option(BUGLE_TESTS "Build the unit tests" ON)
-option(BUGLE_METIS "Link METIS, which bugle-fabric needs for several virtual lanes" ON)
+option(BUGLE_LIBFABRIC "Use libfabric, if it is there" ON)
+option(BUGLE_PSM2 "Use libpsm2, if it is there" ON)
+option(BUGLE_METIS "Use METIS, if it is there" ON)
 option(BUGLE_WERROR "Treat warnings as errors" OFF)
 option(BUGLE_PRECOMPILE "Precompile the common headers (Clang only)" OFF)
 option(BUGLE_LINT "Build the plugin that scripts/lint gives to clang-tidy" OFF)
@@ -27,10 +30,11 @@ add_subdirectory(library)
 add_subdirectory(fabric)
 add_subdirectory(daemon)
 add_subdirectory(launcher)
-
-# The build folder is a prefix like any other: bin/ and etc/.
-configure_file(etc/bugle-mca-params.conf etc/bugle-mca-params.conf COPYONLY)
-install(FILES etc/bugle-mca-params.conf DESTINATION etc)
+add_subdirectory(etc)
+if(NOT BUGLE_SANITIZE)
+  add_subdirectory(share)
+endif()
+include(cmake/Packages.cmake)
 
 if(BUGLE_TESTS)
   enable_testing()

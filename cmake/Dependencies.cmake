@@ -9,6 +9,22 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
+# bugle_optional(NAME HEADER) sets HAVE_NAME to whether BUGLE_NAME is on and the header is found. It
+# is then in the folder NAME_HEADERS.
+function(bugle_optional name header)
+  find_path(${name}_HEADERS ${header})
+  if(BUGLE_${name} AND ${name}_HEADERS)
+    set(HAVE_${name} true PARENT_SCOPE)
+  else()
+    set(HAVE_${name} false PARENT_SCOPE)
+    message(NOTICE "Building without ${name}; bugle-info says what that leaves out")
+  endif()
+endfunction()
+
+bugle_optional(LIBFABRIC rdma/fabric.h)
+bugle_optional(PSM2 psm2_mq.h)
+bugle_optional(METIS metis.h)
+
 if(BUGLE_TESTS)
   find_package(GTest REQUIRED)
   find_library(RAPIDCHECK rapidcheck REQUIRED)

@@ -11,15 +11,11 @@ bugle_library(fabric_engines
   USES bugle::fabric bugle::mca)
 
 bugle_library(fabric_partition SOURCES engines/partition.cpp USES bugle::fabric)
-if(BUGLE_METIS)
-  find_library(METIS metis)
-  if(NOT METIS)
-    message(FATAL_ERROR "METIS is missing: install it (libmetis-dev), or pass -DBUGLE_METIS=OFF")
-  endif()
+if(HAVE_METIS)
+  find_library(METIS metis REQUIRED)
+  target_include_directories(fabric_partition SYSTEM PRIVATE ${METIS_HEADERS})
   target_link_libraries(fabric_partition PRIVATE ${METIS})
-  target_compile_definitions(fabric_partition PUBLIC BUGLE_METIS)
-else()
-  message(NOTICE "Without METIS, bugle-fabric routes on one virtual lane only")
+  target_compile_definitions(fabric_partition PRIVATE BUGLE_METIS)
 endif()
 
 bugle_program(bugle-fabric

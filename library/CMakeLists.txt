@@ -50,4 +50,10 @@ list(JOIN pmix_LDFLAGS " " pmix_flags)
 bugle_ship(bugle.pc.in lib/pkgconfig/bugle.pc)
 bugle_ship(bugle-component.pc.in lib/pkgconfig/bugle-component.pc)
 
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(BugleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+bugle_ship(${CMAKE_CURRENT_BINARY_DIR}/BugleConfigVersion.cmake
+  lib/cmake/Bugle/BugleConfigVersion.cmake)
+bugle_ship(BugleConfig.cmake.in lib/cmake/Bugle/BugleConfig.cmake)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)

@@ -2,14 +2,17 @@
 # The Debian 12 packages that each script needs, and the way to install them. To be sourced.
 
 build_packages=(g++ cmake ninja-build pkg-config ccache libboost1.81-dev libhwloc-dev libpmix-dev
-  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libfabric-dev libmetis-dev)
+  libsodium-dev libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libfabric-dev libmetis-dev
+  python3)
 [[ $(uname -m) != x86_64 ]] || build_packages+=(libpsm2-dev)
+packing_packages=(dpkg-dev file)
 demo_packages=(openmpi-bin libopenmpi-dev)
 job_packages=("${demo_packages[@]}" mpich libmpich-dev iproute2 hwloc-nox)
 fabric_packages=(opensm ibsim-utils libopensm-dev libibumad-dev)
 test_packages=("${job_packages[@]}" "${fabric_packages[@]}" graphviz infiniband-diags
   libgtest-dev libgmock-dev librapidcheck-dev python3-pytest
-  python3-pytest-xdist tcsh nftables)
+  python3-pytest-xdist tcsh nftables "${packing_packages[@]}" bash-completion environment-modules
+  mandoc zsh)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 lld)
 bench_packages=("${job_packages[@]}" "${fabric_packages[@]}" python3 time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc

@@ -1,14 +1,16 @@
 add_subdirectory(hfi)
 
-# Only the headers of libfabric and libpsm2 are used here: a rank loads the one that it selects.
-find_path(LIBFABRIC_HEADERS rdma/fabric.h REQUIRED)
-find_path(PSM2_HEADERS psm2_mq.h)
-set(sources agreement.cpp endpoint.cpp lifelines.cpp ofi.cpp peers.cpp)
-if(PSM2_HEADERS)
-  list(APPEND sources hfi/component.cpp hfi/device.cpp hfi/psm2.cpp)
-endif()
-
-bugle_library(transport SOURCES ${sources} USES bugle::hfi_units ${CMAKE_DL_LIBS})
+bugle_library(transport
+  SOURCES agreement.cpp endpoint.cpp lifelines.cpp peers.cpp
+  USES bugle::hfi_units ${CMAKE_DL_LIBS})
 target_include_directories(transport PUBLIC include)
-target_include_directories(transport SYSTEM PRIVATE
-  ${LIBFABRIC_HEADERS} $<$<BOOL:${PSM2_HEADERS}>:${PSM2_HEADERS}>)
+
+# Only the headers of libfabric and libpsm2 are used here: a rank loads the one that it selects.
+if(HAVE_LIBFABRIC)
+  target_sources(transport PRIVATE ofi.cpp)
+  target_include_directories(transport SYSTEM PRIVATE ${LIBFABRIC_HEADERS})
+endif()
+if(HAVE_PSM2)
+  target_sources(transport PRIVATE hfi/component.cpp hfi/device.cpp hfi/psm2.cpp)
+  target_include_directories(transport SYSTEM PRIVATE ${PSM2_HEADERS})
+endif()

@@ -26,10 +26,16 @@ std::vector<Component> judge(std::string_view framework, const mca::Settings& se
   return components;
 }
 
+std::vector<Library> optional_libraries() {
+  return {{"libfabric", HAVE_LIBFABRIC, "the ofi transport of libbugle"},
+          {"libpsm2", HAVE_PSM2, "the hfi transport of libbugle"},
+          {"METIS", HAVE_METIS, "several virtual lanes in bugle-fabric"}};
+}
+
 }  // namespace
 
 Inventory take_inventory(const mca::Loaded& loaded) {
-  Inventory inventory{.foreign = loaded.foreign};
+  Inventory inventory{.libraries = optional_libraries(), .foreign = loaded.foreign};
   for (const auto& [name, entry] : mca::registry().frameworks) {
     inventory.frameworks.push_back({name, entry.help, judge(name, loaded.own)});
   }

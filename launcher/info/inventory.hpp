@@ -32,7 +32,15 @@ struct Parameter {
   mca::Setting setting;
 };
 
+// One that a build may do without.
+struct Library {
+  std::string_view name;
+  bool built_with;
+  std::string_view needed_for;
+};
+
 struct Inventory {
+  std::vector<Library> libraries;
   std::vector<Framework> frameworks;
   std::vector<Parameter> parameters;
   mca::Settings foreign;

@@ -55,9 +55,13 @@ Json describe(const hfi::Unit& unit) {
 }  // namespace
 
 std::string as_json(const Inventory& inventory) {
-  Json json{{"frameworks", Json::object()},
+  Json json{{"optional_libraries", Json::object()},
+            {"frameworks", Json::object()},
             {"parameters", Json::object()},
             {"library_parameters", Json::object()}};
+  for (const auto& [name, built_with, needed_for] : inventory.libraries) {
+    json["optional_libraries"][name] = {{"built_with", built_with}, {"needed_for", needed_for}};
+  }
   for (const auto& framework : inventory.frameworks) {
     for (const auto& component : framework.components) {
       json["frameworks"][framework.name][component.name] = describe(component);

@@ -21,6 +21,12 @@ std::string paragraph(std::string_view sentences, std::size_t indent) {
   return finished + line + '\n';
 }
 
+std::string describe(const Library& library) {
+  return fmt::format("  {:<10} {} {}\n", library.name,
+                     library.built_with ? "built with it, for" : "built without it, so without",
+                     library.needed_for);
+}
+
 std::string describe(const Framework& framework) {
   auto lines = fmt::format("\n  {}\n{}", framework.name, paragraph(framework.help, 4));
   for (const auto& component : framework.components) {
@@ -56,7 +62,9 @@ std::string describe(const hfi::Unit& unit) {
 }  // namespace
 
 std::string as_text(const Inventory& inventory) {
-  std::string page = "Components and priorities (* wins for a job with no options)\n";
+  std::string page = "Optional libraries\n\n";
+  for (const auto& library : inventory.libraries) page += describe(library);
+  page += "\nComponents and priorities (* wins for a job with no options)\n";
   for (const auto& framework : inventory.frameworks) page += describe(framework);
   page += "\nParameters\n\n";
   for (const auto& parameter : inventory.parameters) page += describe(parameter);

@@ -1,5 +1,7 @@
 #include "daemon/jobs.hpp"
 
+#include <algorithm>
+
 #include "daemon/survey/hardware.hpp"
 #include "runtime/os/shortage.hpp"
 #include "runtime/overloaded.hpp"
@@ -120,6 +122,9 @@ void Jobs::on_launch(Job job) {
     return router.send(root_daemon, wire::HostFinished{id, {}});
   }
   entry.ranks->start_more();
+  // While its ranks load.
+  const auto is_open_mpi = [](const LibraryFiles& files) { return files.open_mpi.has_value(); };
+  if (std::ranges::any_of(entry.survey.libraries, is_open_mpi)) pmix_->start();
   for (auto& [source, message] : std::exchange(entry.early, {})) take(source, message);
 }
 

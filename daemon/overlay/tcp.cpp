@@ -57,7 +57,7 @@ Port open_port(Reach reach) {
     return {std::move(socket),
             {is_open ? own_addresses() : std::vector<std::string>{}, endpoint.port()}};
   }
-  throw os::system_failure("listen for other daemons");
+  throw os::system_failure(is_open ? "listen for other daemons" : "listen on 127.0.0.1");
 }
 
 Listener::Listener(os::Loop& loop, Port port, std::function<void(os::Descriptor)> on_connection)

@@ -2,16 +2,23 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <memory>
 
+#include "daemon/overlay/tcp.hpp"
 #include "daemon/pmi/pmix_info.hpp"
+#include "daemon/pmi/pmix_sockets.hpp"
 #include "daemon/pmi/pmix_upcalls.hpp"
 #include "runtime/os/shortage.hpp"
 #include "runtime/os/this_process.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::pmi {
 namespace {
+
+constexpr auto store = "hash";  // the one that every client version can read
+constexpr auto security = "native";
 
 void check(pmix_status_t status, std::string_view action) {
   if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED) return;
@@ -30,12 +37,18 @@ void prepare_environment() {
   // The library logs an error for each rank that is ended while it connects.
   if (!is_debugged)
     ::setenv("PMIX_OUTPUT_STDERR_FD", std::to_string(os::open_null().release()).c_str(), 1);
-  ::setenv("PMIX_MCA_gds", "hash", 1);  // the one store that every client version can read
-  ::setenv("PMIX_MCA_psec", "native", 1);
+  ::setenv("PMIX_MCA_gds", store, 1);
+  ::setenv("PMIX_MCA_psec", security, 1);
   // Plugins that take time to load. Compressing a fence also takes longer than sending it.
   ::setenv("PMIX_MCA_prm", "^slurm", 1);
   ::setenv("PMIX_MCA_pcompress", "^zlib,zlibng", 1);
   ::setenv("PMIX_MCA_pcompress_base_silence_warning", "1", 1);
+}
+
+// The library's event loop ends the process if it cannot have these.
+void need_spare_descriptors() {
+  std::array<os::Descriptor, 12> spares;
+  for (auto& spare : spares) spare = os::duplicate(STDERR_FILENO);
 }
 
 // The library explains a failure at length, and never with the limit that it has met.
@@ -44,11 +57,7 @@ void start_quietly(const pmix_data_array_t& settings) {
   serve_wire_up(module);
   serve_questions(module);
   const auto errors = os::duplicate(STDERR_FILENO);
-  // Its event library ends the process if it cannot have these.
-  constexpr int descriptors_needed = 12;
-  if (errors.get() + descriptors_needed > ::sysconf(_SC_OPEN_MAX)) {
-    throw runtime_failure("PMIx cannot start its server: {}", os::explain(EMFILE));
-  }
+  need_spare_descriptors();
   ::dup2(os::open_null().get(), STDERR_FILENO);
   const auto status =
       ::PMIx_server_init(&module, static_cast<pmix_info_t*>(settings.array), settings.size);
@@ -70,25 +79,51 @@ void on_keys_read(pmix_status_t status, char* data, std::size_t size, void* cont
 }  // namespace
 
 PmixServer::PmixServer(os::Loop& loop, Exchange& exchange, const os::Hwloc& hwloc,
-                       const std::string& host_name, const std::string& folder) {
+                       std::string host_name, std::string folder)
+    : hwloc_(hwloc),
+      host_name_(std::move(host_name)),
+      folder_(std::move(folder)),
+      name_("bugled-" + os::random_hex(8)) {
   pmix_host() = {&loop, &exchange, {}};
-  const auto topology = hwloc.summary();
-  for (const auto& thread : topology.objects(Level::hwthread)) all_cpus_.push_back(thread.front());
   prepare_environment();
+  auto port = overlay::open_port(overlay::Reach::this_host);
+  port_ = port.contact.port;
+  listener_ = os::Watch(loop, std::move(port.socket));
+  listener_.when_readable([this] { start(); });
+}
+
+void PmixServer::start() {
+  if (!listener_) return;
+  os::need_spare_memory();
+  const auto topology = hwloc_.summary();
+  for (const auto& thread : topology.objects(Level::hwthread)) all_cpus_.push_back(thread.front());
   InfoList info;
-  info.add(PMIX_SERVER_NSPACE, "bugled-" + os::random_hex(8));
+  info.add(PMIX_SERVER_NSPACE, name_);
   info.add_rank(PMIX_SERVER_RANK, 0);
-  info.add(PMIX_SERVER_TMPDIR, folder);
-  info.add(PMIX_SYSTEM_TMPDIR, folder);
-  info.add(PMIX_HOSTNAME, host_name);
+  info.add(PMIX_SERVER_TMPDIR, folder_);
+  info.add(PMIX_SYSTEM_TMPDIR, folder_);
+  info.add(PMIX_HOSTNAME, host_name_);
   info.add_flag(PMIX_HOSTNAME_KEEP_FQDN);
   info.add_flag(PMIX_SERVER_SHARE_TOPOLOGY);
   // By pointer: as PMIX_TOPOLOGY2 it would be copied, and the copy freed under the library.
-  info.add(PMIX_TOPOLOGY, hwloc.get(), PMIX_POINTER);
+  info.add(PMIX_TOPOLOGY, hwloc_.get(), PMIX_POINTER);
+  const PortHandover handover(listener_.fd());
   start_quietly(info.finish());
+  if (!PortHandover::is_taken()) throw runtime_failure("PMIx would not listen on Bugle's port");
+  listener_.close();
+  for (const auto& [name, registration] : std::exchange(registrations_, {})) registration();
 }
 
 void PmixServer::add_job(const Share& share, const std::string& folder, PmixJob* job) {
+  if (listener_) {
+    registrations_[share.job().name] = [this, &share, folder] { register_job(share, folder); };
+  } else {
+    register_job(share, folder);
+  }
+  if (job != nullptr) pmix_host().jobs[share.job().name] = job;
+}
+
+void PmixServer::register_job(const Share& share, const std::string& folder) {
   const auto& name = share.job().name;
   // The library takes these in order, so waiting for the namespace waits for them all.
   for (const auto rank : share.ranks()) {
@@ -104,24 +139,33 @@ void PmixServer::add_job(const Share& share, const std::string& folder, PmixJob*
             process_of(name, 0).nspace, static_cast<int>(share.ranks().size()),
             static_cast<pmix_info_t*>(array.array), array.size, nullptr, nullptr),
         "register the job");
-  if (job != nullptr) pmix_host().jobs[name] = job;
 }
 
 void PmixServer::remove_job(const std::string& name) {
   pmix_host().jobs.erase(name);
-  ::PMIx_server_deregister_nspace(process_of(name, 0).nspace, nullptr, nullptr);
+  if (registrations_.erase(name) == 0)
+    ::PMIx_server_deregister_nspace(process_of(name, 0).nspace, nullptr, nullptr);
 }
 
-Environment PmixServer::variables_for(const std::string& job, Rank rank) const {
-  const auto process = process_of(job, rank);
-  char** entries = nullptr;
-  check(::PMIx_server_setup_fork(&process, &entries), "prepare a rank");
-  auto variables = read_environment(entries);
-  PMIX_ARGV_FREE(entries);
+// What PMIx_server_setup_fork would say, of the protocols that all of its versions serve.
+Environment PmixServer::variables_for(const std::string& job) const {
+  Environment variables{{"PMIX_NAMESPACE", job},
+                        {"PMIX_HOSTNAME", host_name_},
+                        {"PMIX_SERVER_TMPDIR", folder_},
+                        {"PMIX_SYSTEM_TMPDIR", folder_},
+                        {"PMIX_SECURITY_MODE", security},
+                        {"PMIX_GDS_MODULE", store},
+                        {"PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC"},
+                        {"PMIX_VERSION", text::split(::PMIx_Get_version(), " ").at(1)}};
+  for (const auto* protocol : {"2", "21", "3", "4", "41"}) {
+    variables[fmt::format("PMIX_SERVER_URI{}", protocol)] =
+        fmt::format("{}.0;tcp4://127.0.0.1:{}", name_, port_);
+  }
   return variables;
 }
 
 void PmixServer::read_keys(const std::string& job, Rank rank, Reply reply) {
+  start();
   const auto process = process_of(job, rank);
   auto* context = new Reply(std::move(reply));
   const auto status = ::PMIx_server_dmodex_request(&process, on_keys_read, context);
@@ -129,6 +173,7 @@ void PmixServer::read_keys(const std::string& job, Rank rank, Reply reply) {
 }
 
 void PmixServer::announce(const std::string& job, const RankOfJob& gone) {
+  start();
   const auto affected = process_of(gone.job, gone.rank);
   auto audience = process_of(job, every_rank);
   const pmix_data_array_t range{PMIX_PROC, 1, &audience};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,17 +23,23 @@ class PmixJob : public RankEvents {
 
 // The OpenPMIx server. A process has at most one, and keeps it until it exits. The library calls
 // back on its own thread; everything here happens on the loop's.
+//
+// Starting it costs as much as all the rest of a daemon, and only some programs use it. So the port
+// is opened first, and the library takes it over when somebody calls.
 class PmixServer {
  public:
-  PmixServer(os::Loop& loop, Exchange& exchange, const os::Hwloc& hwloc,
-             const std::string& host_name, const std::string& folder);
+  PmixServer(os::Loop& loop, Exchange& exchange, const os::Hwloc& hwloc, std::string host_name,
+             std::string folder);
 
-  // With no `job`, it has no ranks here.
+  // For when a call is sure to come. It does nothing a second time.
+  void start();
+
+  // With no `job`, it has no ranks here. The share must last until the job is removed.
   void add_job(const Share& share, const std::string& folder, PmixJob* job);
   void remove_job(const std::string& name);
 
-  // How a rank finds this server. Only PMIX_RANK differs between the ranks of a job.
-  Environment variables_for(const std::string& job, Rank rank) const;
+  // How a rank finds this server, apart from its PMIX_RANK.
+  Environment variables_for(const std::string& job) const;
 
   // What a rank of this host has published, once it has.
   void read_keys(const std::string& job, Rank rank, Reply reply);
@@ -41,6 +48,15 @@ class PmixServer {
   void announce(const std::string& job, const RankOfJob& gone);
 
  private:
+  void register_job(const Share& share, const std::string& folder);
+
+  const os::Hwloc& hwloc_;
+  std::string host_name_;
+  std::string folder_;
+  std::string name_;
+  std::uint16_t port_ = 0;
+  os::Watch listener_;                             // until the library has it
+  std::map<std::string, os::Task> registrations_;  // that wait for the library, by job
   CpuSet all_cpus_;
 };
 

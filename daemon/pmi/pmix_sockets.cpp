@@ -1,9 +1,10 @@
 // OpenPMIx talks to its clients over TCP on loopback, and shows its host neither its sockets nor
-// its answers. But it takes them with accept and answers with writev, which Bugle itself never
-// calls, so these two definitions stand in for the C library's.
+// its answers. But it makes its port with bind, takes callers with accept and answers with writev,
+// so these three definitions stand in for the C library's.
 
 #include "daemon/pmi/pmix_sockets.hpp"
 
+#include <fcntl.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -15,7 +16,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <thread>
@@ -39,6 +42,22 @@ struct Client {
 std::mutex mutex;
 std::map<int, Client> clients;  // by the server's descriptor, which a later client may get again
 std::map<const SocketReserve*, os::Descriptor> reserves;
+
+std::atomic<int> offered_listener = -1;
+bool is_open = false;  // the server knows the jobs of those who call
+std::condition_variable opened;
+
+int bind_or_take_over(int fd, const sockaddr* address, socklen_t size) {
+  const int listener = address->sa_family == AF_INET ? offered_listener.exchange(-1) : -1;
+  if (listener < 0) return static_cast<int>(::syscall(SYS_bind, fd, address, size));
+  return ::dup3(listener, fd, O_CLOEXEC) < 0 ? -1 : 0;
+}
+
+// Briefly: from version 5 on, the thread that takes callers is the one that registers jobs.
+bool wait_until_open() {
+  std::unique_lock lock(mutex);
+  return opened.wait_for(lock, std::chrono::microseconds(100), [] { return is_open; });
+}
 
 std::uint64_t bytes_received(int fd) {
   tcp_info info{};
@@ -111,7 +130,13 @@ void acknowledge_promptly(int fd) {
 }
 
 // After any error but an aborted call, the library would stop listening for good.
+int no_call() {
+  errno = ECONNABORTED;
+  return -1;
+}
+
 int take_call(int listener, sockaddr* address, socklen_t* size) {
+  if (!wait_until_open()) return no_call();
   const int fd = ::accept4(listener, address, size, SOCK_CLOEXEC);
   if (fd < 0 && errno != EMFILE && errno != ENFILE) return fd;
   if (fd >= 0 && admit(fd)) return fd;
@@ -123,11 +148,21 @@ int take_call(int listener, sockaddr* address, socklen_t* size) {
     lock.unlock();
     std::this_thread::sleep_for(wait_for_descriptors);
   }
-  errno = ECONNABORTED;
-  return -1;
+  return no_call();
 }
 
 }  // namespace
+
+PortHandover::PortHandover(int listener) { offered_listener = listener; }
+
+PortHandover::~PortHandover() {
+  offered_listener = -1;
+  const std::lock_guard lock(mutex);
+  is_open = true;
+  opened.notify_all();
+}
+
+bool PortHandover::is_taken() { return offered_listener < 0; }
 
 SocketReserve::SocketReserve() {
   auto spare = os::duplicate(STDERR_FILENO);
@@ -159,6 +194,10 @@ std::map<ino_t, bool> clients_waiting() {
 }  // namespace bugle::pmi
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
+extern "C" int bind(int fd, const sockaddr* address, socklen_t size) noexcept {
+  return bugle::pmi::bind_or_take_over(fd, address, size);
+}
+
 extern "C" int accept(int listener, sockaddr* address, socklen_t* size) {
   return bugle::pmi::take_call(listener, address, size);
 }

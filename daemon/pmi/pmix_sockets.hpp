@@ -6,6 +6,17 @@
 
 namespace bugle::pmi {
 
+// While one exists, the next IPv4 socket to be bound becomes this listener, whose callers wait.
+class PortHandover {
+ public:
+  explicit PortHandover(int listener);
+  PortHandover(const PortHandover&) = delete;
+  PortHandover& operator=(const PortHandover&) = delete;
+  ~PortHandover();
+
+  static bool is_taken();
+};
+
 // Keeps a descriptor for one client, which the server takes if it finds no other. A rank that could
 // not have one so fails to start, with a message, and does not hang in MPI_Init.
 class SocketReserve {

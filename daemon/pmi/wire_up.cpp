@@ -44,9 +44,7 @@ os::Descriptor WireUp::open_socket(Rank rank) {
   return std::move(pair.theirs);
 }
 
-Environment WireUp::variables() const {
-  return services_.pmix.variables_for(share_.job().name, share_.ranks().front());
-}
+Environment WireUp::variables() const { return services_.pmix.variables_for(share_.job().name); }
 
 WireUp::Stage WireUp::last_stage(Rank rank, bool succeeded) {
   sockets_.at(rank).drain();

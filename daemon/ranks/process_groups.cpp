@@ -18,7 +18,7 @@ void ProcessGroups::add(Rank rank, pid_t pid) {
 
 void ProcessGroups::remove(Rank rank) {
   running_.erase(rank);
-  if (terminating() && running_.empty()) terminate_orphans();
+  if (terminating() && running_.empty()) mind_orphans();
 }
 
 // A group whose rank has exited, or that a rank shares with a terminal or a scheduler's task, may
@@ -31,6 +31,7 @@ void ProcessGroups::signal(int number, bool from_terminal) const {
     ranks.insert(pid);
     if (::kill(-pid, number) == 0) reached.insert(pid);
   }
+  if (!from_terminal && reached.size() == running_.size() && reached == groups_) return;
   for (const auto& process : keeper_.descendants()) {
     const bool is_due = groups_.contains(process.group) || ranks.contains(process.pid);
     if (is_due && !reached.contains(process.group)) ::kill(process.pid, number);
@@ -45,8 +46,13 @@ void ProcessGroups::terminate(int number, std::chrono::milliseconds grace, bool 
   terminating_with_ = number;
   signal(number, from_terminal);
   signal(SIGCONT);
-  if (running_.empty()) terminate_orphans();
+  if (running_.empty()) mind_orphans();
   grace_.start(grace, [this] { kill_all(); });
+}
+
+// Finding them means reading all of /proc, and mostly the keeper is about to say that none is left.
+void ProcessGroups::mind_orphans() {
+  orphans_.start(std::chrono::milliseconds(20), [this] { terminate_orphans(); });
 }
 
 // Those that the signal missed, or that ignore it as a shell's background jobs do SIGINT, would

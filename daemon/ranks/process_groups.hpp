@@ -13,7 +13,8 @@ namespace bugle::ranks {
 // Signals one job's ranks on this host, and all that they have started.
 class ProcessGroups {
  public:
-  ProcessGroups(os::Loop& loop, const Keeper& keeper) : keeper_(keeper), grace_(loop) {}
+  ProcessGroups(os::Loop& loop, const Keeper& keeper)
+      : keeper_(keeper), grace_(loop), orphans_(loop) {}
 
   void add(Rank rank, pid_t pid);
   void remove(Rank rank);
@@ -31,9 +32,13 @@ class ProcessGroups {
   bool was_terminated(Rank rank) const { return terminating() && !already_dying_.contains(rank); }
 
   // Nothing of the job is left.
-  void forget() { grace_.cancel(); }
+  void forget() {
+    grace_.cancel();
+    orphans_.cancel();
+  }
 
  private:
+  void mind_orphans();
   void terminate_orphans() const;
   void kill_all();
 
@@ -43,6 +48,7 @@ class ProcessGroups {
   std::set<Rank> already_dying_;
   int terminating_with_ = 0;
   os::Timer grace_;
+  os::Timer orphans_;
 };
 
 }  // namespace bugle::ranks

@@ -46,7 +46,7 @@ Output::Output(os::Loop& loop, options::OutputRequest request, Events events)
   auto& out = add_destination("standard output", STDOUT_FILENO, add_writer());
   standard_ = {&out, are_one_file(STDOUT_FILENO, STDERR_FILENO)
                          ? &out
-                         : &add_destination("standard error", STDERR_FILENO, add_writer())};
+                         : &add_destination("standard error", errors_.get(), add_writer())};
 }
 
 Writer& Output::add_writer() {

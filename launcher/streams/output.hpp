@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <chrono>
 #include <functional>
@@ -70,6 +72,8 @@ class Output {
   os::Loop& loop_;
   options::OutputRequest request_;
   Events events_;
+  // A copy: standard error itself is muted for a moment, whenever OpenPMIx starts.
+  os::Descriptor errors_ = os::duplicate(STDERR_FILENO);
   std::list<Writer> writers_;
   std::list<Destination> destinations_;
   std::array<Destination*, 2> standard_{};  // by stream

@@ -1,5 +1,7 @@
 #include "daemon/pmi/pmix_groups.hpp"
 
+#include <pmix.h>
+
 #include <array>
 #include <boost/endian/conversion.hpp>
 #include <deque>
@@ -12,54 +14,90 @@ namespace bugle::pmi {
 namespace {
 
 constexpr std::size_t max_groups_under_way = 4096;
-constexpr std::size_t max_reply_bytes = 32;  // a status and a context id
+constexpr std::size_t max_bare_reply_bytes = 32;  // a status and a context id
 constexpr std::size_t header_bytes = 16;
 constexpr std::size_t offset_of_size = 8;
 
+// As packed.
 struct Group {
-  std::string context_id;  // as packed; it is random, and so marks the reply
-  std::string members;
+  std::string ending;  // it holds the context id, which is random, and so marks the server's reply
+  std::string with_members;  // in its place, for each kind of client
+  std::string with_flag;
 };
 
 std::mutex mutex;
 std::deque<Group> groups;
 
-}  // namespace
-
-// Its version is the string that follows its namespace and its rank.
-bool expects_members(std::string_view handshake) {
-  const auto end_of_name = handshake.find('\0', handshake.find("bugle-"));
-  if (end_of_name == std::string_view::npos) return true;
-  handshake.remove_prefix(std::min(end_of_name + 1 + sizeof(pmix_rank_t), handshake.size()));
-  const auto parts = text::split(handshake.substr(0, handshake.find('\0')), ".ar");
-  std::array<std::uint32_t, 3> version{};
+GroupReply reply_of_version(std::string_view name) {
+  using Version = std::array<std::uint32_t, 3>;
+  const auto parts = text::split(name, ".ar ");
+  Version version{};
   for (std::size_t at = 0; at < std::min(parts.size(), version.size()); ++at) {
     version.at(at) = text::parse_count(parts[at]).value_or(0);
   }
-  return version >= std::array<std::uint32_t, 3>{4, 2, 4};
+  if (version < Version{4, 2, 4}) return GroupReply::nothing;
+  return version < Version{6, 0, 0} ? GroupReply::members : GroupReply::members_and_flag;
+}
+
+// The library's name comes before its version.
+GroupReply reply_of_server() {
+  static const GroupReply reply = [] {
+    const std::string_view title = ::PMIx_Get_version();
+    return reply_of_version(title.substr(title.find(' ') + 1));
+  }();
+  return reply;
 }
 
 // The client sends the list back when it dissolves the group, and the old server gets past it only
 // if it has one entry. A longer one is therefore given as unknown, which Open MPI never reads.
-void note_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
+std::string pack_members(std::span<const pmix_proc_t> members) {
   auto only = members.front();
   if (members.size() > 1) only.rank = PMIX_RANK_UNDEF;
   const std::size_t count = 1;
-  Group group{pack(&context_id, PMIX_SIZE), pack(&count, PMIX_SIZE) + pack(&only, PMIX_PROC)};
+  return pack(&count, PMIX_SIZE) + pack(&only, PMIX_PROC);
+}
+
+Group pack_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
+  const bool has_id = true;
+  const std::size_t further_facts = 0;
+  const auto id = pack(&context_id, PMIX_SIZE);
+  const auto flagged = pack(&has_id, PMIX_BOOL) + id + pack(&further_facts, PMIX_SIZE);
+  const auto missing = reply_of_server() == GroupReply::nothing ? pack_members(members) : "";
+  return {reply_of_server() == GroupReply::members_and_flag ? flagged : id, missing + id,
+          missing + flagged};
+}
+
+}  // namespace
+
+// Its version is the string that follows its namespace and its rank.
+GroupReply reply_expected(std::string_view handshake) {
+  const auto end_of_name = handshake.find('\0', handshake.find("bugle-"));
+  if (end_of_name == std::string_view::npos) return GroupReply::members;
+  handshake.remove_prefix(std::min(end_of_name + 1 + sizeof(pmix_rank_t), handshake.size()));
+  return reply_of_version(handshake.substr(0, handshake.find('\0')));
+}
+
+void note_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
+  auto group = pack_group(context_id, members);
   const std::lock_guard lock(mutex);
   groups.push_front(std::move(group));
   if (groups.size() > max_groups_under_way) groups.pop_back();
 }
 
-std::optional<std::string> with_members(std::string_view header, std::string_view body) {
-  if (header.size() != header_bytes || body.size() > max_reply_bytes) return std::nullopt;
+std::optional<std::string> mended_reply(std::string_view header, std::string_view body,
+                                        GroupReply expected) {
+  if (expected == GroupReply::nothing || expected == reply_of_server()) return std::nullopt;
+  const bool is_too_long =
+      reply_of_server() == GroupReply::nothing && body.size() > max_bare_reply_bytes;
+  if (header.size() != header_bytes || is_too_long) return std::nullopt;
   const std::lock_guard lock(mutex);
-  for (const auto& [context_id, members] : groups) {
-    if (!body.ends_with(context_id)) continue;
+  for (const auto& [ending, with_members, with_flag] : groups) {
+    if (!body.ends_with(ending)) continue;
+    body.remove_suffix(ending.size());
     auto message = std::string(header).append(body);
-    message.insert(message.size() - context_id.size(), members);
+    message += expected == GroupReply::members ? with_members : with_flag;
     boost::endian::store_big_u32(reinterpret_cast<unsigned char*>(&message[offset_of_size]),
-                                 body.size() + members.size());
+                                 message.size() - header_bytes);
     return message;
   }
   return std::nullopt;

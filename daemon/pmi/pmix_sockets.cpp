@@ -35,7 +35,7 @@ constexpr std::chrono::milliseconds wait_for_descriptors{50};
 struct Client {
   ino_t inode = 0;
   ino_t servers_inode = 0;
-  bool lacks_members = false;  // in the server's replies about groups
+  GroupReply group_reply = GroupReply::nothing;
   std::uint64_t bytes_answered = 0;
 };
 
@@ -96,7 +96,7 @@ bool admit(int fd) {
   const auto caller = os::other_end_of(fd);
   if (caller && (caller->owner != ::geteuid() || caller->inode == 0)) return false;
   const Client client{caller ? caller->inode : 0, inode_of(fd),
-                      server_omits_members && expects_members(peek_at_handshake(fd))};
+                      reply_expected(peek_at_handshake(fd))};
   const std::lock_guard lock(mutex);
   clients[fd] = client;
   return true;
@@ -111,10 +111,11 @@ Client note_answer(int fd) {
 }
 
 ssize_t answer(int fd, const iovec* pieces, int count) {
-  if (note_answer(fd).lacks_members && count == 2) {
+  const auto client = note_answer(fd);
+  if (count == 2) {
     const std::string_view header(static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len);
     const std::string_view body(static_cast<char*>(pieces[1].iov_base), pieces[1].iov_len);
-    if (const auto whole = with_members(header, body)) {
+    if (const auto whole = mended_reply(header, body, client.group_reply)) {
       return os::write_all(fd, *whole) ? static_cast<ssize_t>(header.size() + body.size()) : -1;
     }
   }

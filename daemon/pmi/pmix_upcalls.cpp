@@ -103,7 +103,7 @@ std::unique_ptr<InfoList> describe_group(std::vector<pmix_proc_t> members, const
   constexpr std::size_t digits = 15;
   const std::size_t context_id =
       std::stoull(draws.substr(0, digits), nullptr, 16) | std::size_t{1} << 4 * digits;
-  if (server_omits_members) note_group(context_id, members);
+  note_group(context_id, members);
   const pmix_data_array_t membership{PMIX_PROC, members.size(), members.data()};
   const pmix_byte_object_t bytes{endpoints.data(), endpoints.size()};
   auto results = std::make_unique<InfoList>();

@@ -97,14 +97,16 @@ TEST_P(Exchanging, GoesOnWithoutADeadRank) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Exchanging, testing::Range(0U, 4U));
 
-TEST(PmixGroups, KnowsWhichClientsExpectMembers) {
+TEST(PmixGroups, KnowsWhichReplyAClientExpects) {
   const auto handshake = [](const std::string& version) {
     return "native\0bugle-ab@1\0\0\0\0\7"s + version + "\0v41\0"s;
   };
   for (const auto* version : {"3.2.5", "4.2.2", "4.2.3rc1"})
-    EXPECT_FALSE(expects_members(handshake(version)));
-  for (const auto* version : {"4.2.4", "5.0.8", "10.0.0a1"})
-    EXPECT_TRUE(expects_members(handshake(version)));
+    EXPECT_EQ(reply_expected(handshake(version)), GroupReply::nothing);
+  for (const auto* version : {"4.2.4", "5.0.8"})
+    EXPECT_EQ(reply_expected(handshake(version)), GroupReply::members);
+  for (const auto* version : {"6.0.0", "10.0.0a1"})
+    EXPECT_EQ(reply_expected(handshake(version)), GroupReply::members_and_flag);
 }
 
 TEST(StackTraces, LeaveOutTheFramesInsideMpi) {

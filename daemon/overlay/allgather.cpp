@@ -34,9 +34,9 @@ void Allgather::add(const std::string& name, const Participants& participants,
 void Allgather::on_gathered(wire::Gathered gathered) {
   const auto round = rounds_.extract(gathered.name);
   if (!round) return;
-  const wire::Message message = std::move(gathered);
+  wire::Message message = std::move(gathered);
   router_.tell(round.mapped().children, message);
-  if (round.mapped().done) round.mapped().done(std::get<wire::Gathered>(message).bytes);
+  if (round.mapped().done) round.mapped().done(std::move(std::get<wire::Gathered>(message).bytes));
 }
 
 // One for this daemon if it takes part, and one for each child with a participant below it.

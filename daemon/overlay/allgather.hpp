@@ -15,7 +15,7 @@ namespace bugle::overlay {
 // ranks, or with no news of the job yet, can do its part.
 class Allgather {
  public:
-  using Done = std::function<void(const std::string& all)>;
+  using Done = std::function<void(std::string all)>;
 
   explicit Allgather(Router& router) : router_(router) {}
 

@@ -107,6 +107,11 @@ void Router::on_frame(std::string_view frame) {
   if (head.number == 0) return deliver_(head.source, message_of(frame));
 
   auto& neighbour = neighbours_[head.hop_from];
+  if (head.number == neighbour.received + 1 && head.destination == self() &&
+      neighbour.early.empty()) {
+    ++neighbour.received;
+    return deliver_(head.source, message_of(frame));  // with no copy
+  }
   neighbour.early.emplace(
       head.number, Packet{head, std::make_shared<const std::string>(frame.substr(sizeof head))});
   while (auto next = neighbour.early.extract(neighbour.received + 1)) {

@@ -136,9 +136,9 @@ void Exchange::contribute(std::uint64_t ticket) {
     return;
   }
   allgather_.contribute(fmt::format("{} {}", gathering.name, members_gone), participants,
-                        gathering.bytes, [this, ticket](const std::string& all) {
+                        gathering.bytes, [this, ticket](std::string all) {
                           if (const auto done = gatherings_.extract(ticket))
-                            done.mapped().reply(all);
+                            done.mapped().reply(std::move(all));
                         });
 }
 

@@ -15,7 +15,7 @@
 namespace bugle::pmi {
 
 // Given opaque data, or nothing if the request failed.
-using Reply = std::function<void(const std::optional<std::string>&)>;
+using Reply = std::function<void(std::optional<std::string>)>;
 
 // Whatever this host's ranks need of other hosts, within a job or between jobs, with no I/O.
 // Every request is answered once, with a failure if a job that it concerns is forgotten first.

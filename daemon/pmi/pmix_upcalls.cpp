@@ -31,9 +31,9 @@ void gather(std::string kind, std::vector<RankOfJob> members, std::string bytes,
 }
 
 Reply reply_through(pmix_modex_cbfunc_t callback, void* context) {
-  return [callback, context](const std::optional<std::string>& bytes) {
+  return [callback, context](std::optional<std::string> bytes) {
     if (!bytes) return callback(PMIX_ERR_NOT_FOUND, nullptr, 0, context, nullptr, nullptr);
-    auto* lent = new std::string(*bytes);
+    auto* lent = new std::string(std::move(*bytes));
     callback(
         PMIX_SUCCESS, lent->empty() ? nullptr : lent->data(), lent->size(), context,
         [](void* returned) { delete static_cast<std::string*>(returned); }, lent);

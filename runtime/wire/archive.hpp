@@ -9,7 +9,8 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
 #include <cereal/types/vector.hpp>
-#include <sstream>
+#include <ostream>
+#include <streambuf>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -57,11 +58,21 @@ void serialize(Archive& archive, bugle::Topology& topology) {
 
 namespace bugle::wire {
 
+// A string stream doubles its way up to a long field's size, and faults in every step.
+struct Appender : std::streambuf {
+  std::streamsize xsputn(const char* data, std::streamsize size) override {
+    bytes.append(data, size);
+    return size;
+  }
+  std::string bytes;
+};
+
 template <class Value>
 std::string to_bytes(const Value& value) {
-  std::ostringstream stream;
+  Appender appender;
+  std::ostream stream(&appender);
   cereal::PortableBinaryOutputArchive{stream}(value);
-  return std::move(stream).str();
+  return std::move(appender.bytes);
 }
 
 template <class Value>

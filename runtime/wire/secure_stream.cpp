@@ -98,6 +98,7 @@ std::optional<std::string_view> SecureStream::next_frame() {
     frame_size_ =
         boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(head->data()));
     if (*frame_size_ > max_frame_bytes) throw runtime_failure("a frame is over 1 GiB");
+    input_.reserve(consumed_ + *frame_size_ + tag_bytes);
   }
   const auto frame = open(*frame_size_);
   if (frame) frame_size_.reset();

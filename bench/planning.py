@@ -38,7 +38,7 @@ def binding(shop: Workshop, hosts: int) -> Race:
         names = ",".join(f"host{index}:256" for index in range(hosts))
         command = launch(peer, *plan, "--display", "map", "-host", names, "-n", hosts * 256,
                          "--map-by", "numa:HWTCPUS", "--bind-to", "hwthread", "/bin/true")
-        return run.milliseconds(command, lambda out: b"%d" % (hosts * 256 - 1) in out)
+        return run.milliseconds(command, lambda out: b"host%d" % (hosts - 1) in out)
     peers = [Contestant(OMPI5.launcher_name, partial(trial, OMPI5))] if OMPI5.installed else []
     return Race(f"binding/{hosts}", "ms", trial, peers)
 

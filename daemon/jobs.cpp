@@ -59,11 +59,19 @@ void Jobs::start(std::function<void(const Survey&)> on_surveyed) {
 void Jobs::survey(JobId id, const Programs& programs, std::function<void(const Survey&)> done) {
   auto& entry = entries_[id];
   entry.survey = host_;
-  entry.surveyor.emplace(loop_, programs, login_, origin_.heritage, loader_answers_,
-                         [&entry, done = std::move(done)](std::vector<LibraryFiles> libraries) {
-                           entry.survey.libraries = std::move(libraries);
-                           done(entry.survey);
-                         });
+  entry.surveyor.emplace(
+      loop_, programs, login_, origin_.heritage, loader_answers_,
+      [this, &entry, done = std::move(done)](std::vector<LibraryFiles> libraries) {
+        entry.survey.libraries = std::move(libraries);
+        done(entry.survey);
+        // While the other hosts report.
+        if (node_.boot().daemon_count > 1) start_pmix_if_needed(entry.survey);
+      });
+}
+
+void Jobs::start_pmix_if_needed(const Survey& survey) {
+  const auto is_open_mpi = [](const LibraryFiles& files) { return files.open_mpi.has_value(); };
+  if (std::ranges::any_of(survey.libraries, is_open_mpi)) pmix_->start();
 }
 
 bool Jobs::take(DaemonId source, wire::Message& message) {
@@ -122,9 +130,7 @@ void Jobs::on_launch(Job job) {
     return router.send(root_daemon, wire::HostFinished{id, {}});
   }
   entry.ranks->start_more();
-  // While its ranks load.
-  const auto is_open_mpi = [](const LibraryFiles& files) { return files.open_mpi.has_value(); };
-  if (std::ranges::any_of(entry.survey.libraries, is_open_mpi)) pmix_->start();
+  start_pmix_if_needed(entry.survey);  // while the ranks load
   for (auto& [source, message] : std::exchange(entry.early, {})) take(source, message);
 }
 

@@ -40,6 +40,7 @@ class Jobs {
   };
 
   void survey(JobId id, const Programs& programs, std::function<void(const Survey&)> done);
+  void start_pmix_if_needed(const Survey& survey);
   void on_survey_wanted(const wire::SurveyWanted& order);
   void on_launch(Job job);
   ranks::Keeper& keeper_for(JobId id, Entry& entry);

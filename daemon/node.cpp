@@ -32,7 +32,7 @@ Node::Node(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot boo
                    ? plm::choose(boot_.settings, origin.environment).module
                    : nullptr),
       switchboard_(loop, setup_.key, setup_.self),
-      router_({boot_.settings, {0, boot_.daemon_count, {}}},
+      router_({boot_.settings, {.count = boot_.daemon_count}},
               {setup_.self, setup_.starter, static_cast<std::uint32_t>(boot_.hosts.size() - 1),
                boot_.is_standing ? max_hosts : plm::fan_out(starter_.get(), boot_.settings)},
               mesh_, std::bind_front(&Node::receive, this)),

@@ -9,8 +9,8 @@ bugle_library(daemon
           plm/agent.cpp plm/branches.cpp plm/preamble.cpp plm/slurm.cpp plm/ssh.cpp plm/starter.cpp
           pmi/conversation.cpp pmi/exchange.cpp pmi/key_store.cpp pmi/pmi1.cpp pmi/pmi2.cpp
           pmi/pmi_socket.cpp pmi/pmix_groups.cpp pmi/pmix_info.cpp pmi/pmix_questions.cpp
-          pmi/pmix_server.cpp pmi/pmix_sockets.cpp pmi/pmix_upcalls.cpp pmi/spawn_request.cpp
-          pmi/wire_up.cpp
+          pmi/pmix_server.cpp pmi/pmix_sockets.cpp pmi/pmix_upcalls.cpp pmi/pmix_version.cpp
+          pmi/spawn_request.cpp pmi/wire_up.cpp
           ranks/examination.cpp ranks/input_pipes.cpp ranks/keeper.cpp ranks/keeper_link.cpp
           ranks/keeper_process.cpp ranks/keeper_protocol.cpp ranks/local_job.cpp
           ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp

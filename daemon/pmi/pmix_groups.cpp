@@ -2,13 +2,12 @@
 
 #include <pmix.h>
 
-#include <array>
 #include <boost/endian/conversion.hpp>
 #include <deque>
 #include <mutex>
 
 #include "daemon/pmi/pmix_info.hpp"
-#include "runtime/text/words.hpp"
+#include "daemon/pmi/pmix_version.hpp"
 
 namespace bugle::pmi {
 namespace {
@@ -28,25 +27,12 @@ struct Group {
 std::mutex mutex;
 std::deque<Group> groups;
 
-GroupReply reply_of_version(std::string_view name) {
-  using Version = std::array<std::uint32_t, 3>;
-  const auto parts = text::split(name, ".ar ");
-  Version version{};
-  for (std::size_t at = 0; at < std::min(parts.size(), version.size()); ++at) {
-    version.at(at) = text::parse_count(parts[at]).value_or(0);
-  }
+GroupReply reply_of(Version version) {
   if (version < Version{4, 2, 4}) return GroupReply::nothing;
   return version < Version{6, 0, 0} ? GroupReply::members : GroupReply::members_and_flag;
 }
 
-// The library's name comes before its version.
-GroupReply reply_of_server() {
-  static const GroupReply reply = [] {
-    const std::string_view title = ::PMIx_Get_version();
-    return reply_of_version(title.substr(title.find(' ') + 1));
-  }();
-  return reply;
-}
+GroupReply reply_of_server() { return reply_of(server_version()); }
 
 // The client sends the list back when it dissolves the group, and the old server gets past it only
 // if it has one entry. A longer one is therefore given as unknown, which Open MPI never reads.
@@ -74,7 +60,7 @@ GroupReply reply_expected(std::string_view handshake) {
   const auto end_of_name = handshake.find('\0', handshake.find("bugle-"));
   if (end_of_name == std::string_view::npos) return GroupReply::members;
   handshake.remove_prefix(std::min(end_of_name + 1 + sizeof(pmix_rank_t), handshake.size()));
-  return reply_of_version(handshake.substr(0, handshake.find('\0')));
+  return reply_of(parse_version(handshake.substr(0, handshake.find('\0'))));
 }
 
 void note_group(std::size_t context_id, std::span<const pmix_proc_t> members) {

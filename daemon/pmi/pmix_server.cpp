@@ -10,9 +10,9 @@
 #include "daemon/pmi/pmix_info.hpp"
 #include "daemon/pmi/pmix_sockets.hpp"
 #include "daemon/pmi/pmix_upcalls.hpp"
+#include "daemon/pmi/pmix_version.hpp"
 #include "runtime/os/shortage.hpp"
 #include "runtime/os/this_process.hpp"
-#include "runtime/text/words.hpp"
 
 namespace bugle::pmi {
 namespace {
@@ -156,7 +156,7 @@ Environment PmixServer::variables_for(const std::string& job) const {
                         {"PMIX_SECURITY_MODE", security},
                         {"PMIX_GDS_MODULE", store},
                         {"PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC"},
-                        {"PMIX_VERSION", text::split(::PMIx_Get_version(), " ").at(1)}};
+                        {"PMIX_VERSION", server_version_name()}};
   for (const auto* protocol : {"2", "21", "3", "4", "41"}) {
     variables[fmt::format("PMIX_SERVER_URI{}", protocol)] =
         fmt::format("{}.0;tcp4://127.0.0.1:{}", name_, port_);

@@ -24,6 +24,7 @@
 #include <thread>
 
 #include "daemon/pmi/pmix_groups.hpp"
+#include "daemon/pmi/pmix_version.hpp"
 #include "runtime/os/descriptor.hpp"
 #include "runtime/os/network.hpp"
 
@@ -53,7 +54,7 @@ int bind_or_take_over(int fd, const sockaddr* address, socklen_t size) {
   return ::dup3(listener, fd, O_CLOEXEC) < 0 ? -1 : 0;
 }
 
-// Briefly: from version 5 on, the thread that takes callers is the one that registers jobs.
+// Briefly: in newer versions, the thread that takes callers is the one that registers jobs.
 bool wait_until_open() {
   std::unique_lock lock(mutex);
   return opened.wait_for(lock, std::chrono::microseconds(100), [] { return is_open; });
@@ -130,9 +131,10 @@ void acknowledge_promptly(int fd) {
   ::setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
 }
 
-// After any error but an aborted call, the library would stop listening for good.
+// After any other error, the library would stop listening for good.
 int no_call() {
-  errno = ECONNABORTED;
+  const bool has_own_thread = server_version() < Version{4, 2, 6} || server_version() == Version{5};
+  errno = has_own_thread ? ECONNABORTED : EAGAIN;
   return -1;
 }
 

@@ -138,7 +138,10 @@ ranks::Keeper& Jobs::keeper_for(JobId id, Entry& entry) {
   if (id == first_job && !node_.boot().is_standing) return keeper_;
   return entry.keeper.emplace(loop_, keeper_,
                               ranks::Session::plan(node_.boot().settings, origin_.environment),
-                              ranks::KeeperLink::Events{[&entry] { entry.ranks->finish_if_done(); },
+                              ranks::KeeperLink::Events{[&entry] {
+                                                          if (entry.ranks)
+                                                            entry.ranks->finish_if_done();
+                                                        },
                                                         [this, &entry](const Error& error) {
                                                           has_lost_a_keeper_ = true;
                                                           entry.keeper->kill_orphans();

@@ -52,8 +52,7 @@ Node::Node(os::Loop& loop, const os::Origin& origin, Setup setup, wire::Boot boo
                    const auto take =
                        std::holds_alternative<wire::Lost>(news) ? &Node::receive : &Node::dispatch;
                    (this->*take)(router_.self(), std::move(news));
-                 }}),
-      broken_link_(loop) {}
+                 }}) {}
 
 overlay::Pulses::Events Node::pulse_events() {
   return {[this](DaemonId neighbour) { router_.tell_on_boot_link(neighbour, wire::Heartbeat{}); },
@@ -150,7 +149,7 @@ void Node::drop(DaemonId daemon) {
 
 void Node::dismiss() {
   is_dismissed_ = true;
-  broken_link_.cancel();
+  broken_links_.clear();
   merger_alarm_.cancel();
   pulses_.stop();
   mesh_.hang_up();
@@ -173,8 +172,9 @@ void Node::on_caller(std::unique_ptr<overlay::Link> link) {
 }
 
 void Node::on_link_broken(DaemonId neighbour) {
-  if (branches_.on_call_ended(neighbour) || broken_link_.running()) return;
-  broken_link_.start(wait_for_better_news, [this, neighbour] {
+  if (branches_.on_call_ended(neighbour)) return;
+  auto& wait = broken_links_.try_emplace(neighbour, loop_).first->second;
+  wait.start(wait_for_better_news, [this, neighbour] {
     tell_launcher(wire::Lost{neighbour, "its link to " + boot_.hosts.front().name + " broke"});
   });
 }

@@ -82,7 +82,7 @@ class Node {
   os::Timer merger_alarm_;
   overlay::Pulses pulses_;
   plm::Branches branches_;
-  os::Timer broken_link_;
+  std::map<DaemonId, os::Timer> broken_links_;
   bool is_dismissed_ = false;  // the loop may run on, to write the last output
 };
 

@@ -48,12 +48,23 @@ void Branches::start(const Starter* starter, const std::vector<wire::DaemonRange
     auto& branch = branches_.try_emplace(daemons.first, services_.loop).first->second;
     branch.daemons = daemons;
     set_deadline(branch);
-    if (has_streams)
-      link_through(branch, add_agent(*starter, hosts_of({daemons.first, 1}), folder));
+    if (has_streams) start_agent(*starter, {daemons.first, 1}, folder);
   }
   if (starter == nullptr || has_streams || branches.empty()) return;
-  const wire::DaemonRange all{branches.front().first, static_cast<std::uint32_t>(branches.size())};
-  summon(add_agent(*starter, hosts_of(all), folder), all);
+  start_agent(*starter, {branches.front().first, static_cast<std::uint32_t>(branches.size())},
+              folder);
+}
+
+// If these hosts are a spawn's, a failure here must not be the running job's.
+void Branches::start_agent(const Starter& starter, wire::DaemonRange daemons,
+                           const std::filesystem::path& folder) try {
+  auto& agent = add_agent(starter, hosts_of(daemons), folder);
+  starter.starts_all_at_once() ? summon(agent, daemons)
+                               : link_through(branches_.at(daemons.first), agent);
+} catch (const Error& error) {
+  for (auto daemon = daemons.first; daemon < daemons.first + daemons.count; ++daemon) {
+    lose(branches_.at(daemon), error.what());
+  }
 }
 
 std::span<const Host> Branches::hosts_of(wire::DaemonRange daemons) const {

@@ -79,6 +79,8 @@ class Branches {
   std::span<const Host> hosts_of(wire::DaemonRange daemons) const;
   void set_deadline(Branch& branch);
   void on_deadline(Branch& branch, std::chrono::seconds limit);
+  void start_agent(const Starter& starter, wire::DaemonRange daemons,
+                   const std::filesystem::path& folder);
   Agent& add_agent(const Starter& starter, std::span<const Host> hosts,
                    const std::filesystem::path& folder);
   void link_through(Branch& branch, Agent& agent);

@@ -2,6 +2,7 @@
 
 #include <boost/endian/arithmetic.hpp>
 
+#include "runtime/bytes.hpp"
 #include "runtime/os/descriptor.hpp"
 #include "runtime/wire/codec.hpp"
 
@@ -24,7 +25,7 @@ std::string encode(const Preamble& preamble) {
   const auto summons = preamble.summons ? wire::encode(*preamble.summons) : "";
   const Head head{preamble.key, preamble.daemon, wire::protocol_version,
                   static_cast<std::uint32_t>(summons.size())};
-  return std::string(reinterpret_cast<const char*>(&head), sizeof head) + summons;
+  return std::string(bytes_of(head)) + summons;
 }
 
 std::optional<Preamble> read_preamble(int fd) {

@@ -96,6 +96,10 @@ void WireUp::show(const std::string& topic, const std::string& text) {
 }
 
 void WireUp::on_keys_wanted(DaemonId asker, Rank rank) {
+  // The library would wait for ever for a dead rank to publish.
+  if (gone_.contains(rank)) {
+    return services_.router.send(asker, wire::Keys{share_.job().id, rank, std::nullopt});
+  }
   services_.pmix.read_keys(share_.job().name, rank,
                            [&router = services_.router, asker, job = share_.job().id,
                             rank](const std::optional<std::string>& bytes) {

@@ -14,16 +14,10 @@ namespace {
 
 // Enough to keep the keeper busy, and few enough that a failure stops the launch early.
 constexpr std::uint32_t max_starting = 32;
+// Orders must fit the keeper's socket, or an exec that hangs would block this loop too.
+constexpr std::size_t max_bytes_starting = 96 << 10;
 
 constexpr std::chrono::seconds straggler_grace{2};
-
-// MPICH 5 names its segments after the FNV-1a hash of the job's name, and removes them only in
-// MPI_Finalize.
-std::array<std::string, 2> shared_memory_prefixes(const Job& job) {
-  std::uint32_t hash = 2166136261;
-  for (const unsigned char letter : job.name) hash = (hash ^ letter) * 16777619;
-  return {fmt::format("mpich_shm_{:x}_", hash), fmt::format("mpich_vci_{:x}_", hash)};
-}
 
 }  // namespace
 
@@ -77,7 +71,7 @@ Program& LocalJob::program_for(Rank rank) {
 
 void LocalJob::start_more() {
   while (!stops_starting_ && !groups_.terminating() && starting_ < max_starting &&
-         ordered_ < share_.ranks().size()) {
+         starting_ * order_bytes_ < max_bytes_starting && ordered_ < share_.ranks().size()) {
     try {
       start(ordered_);
       ++ordered_;
@@ -96,6 +90,7 @@ void LocalJob::start(std::uint32_t local_rank) {
   auto own = rank_variables(share_, local_rank, program.environment);
   own["PMI_FD"] = std::to_string(parent.pmi_fd());
   const auto environment = program.environment_with(own);
+  order_bytes_ = std::max(order_bytes_, environment.size());
 
   // Before the order: GCC 12 destroys a nested aggregate twice if a later member throws.
   auto descriptors = streams_.open(rank);
@@ -130,9 +125,7 @@ void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
 }
 
 void LocalJob::on_first_joined(Rank rank) {
-  for (const auto& prefix : shared_memory_prefixes(share_.job())) {
-    services_.keeper.session().claim_shared_memory(prefix);
-  }
+  services_.keeper.session().claim_shared_memory(share_.job().name);
   any_joined_ = true;
   claim_processes();
   report(wire::RankJoined{id_, rank});

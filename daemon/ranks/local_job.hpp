@@ -74,6 +74,7 @@ class LocalJob {
   std::optional<StackTraces> stack_traces_;
   std::uint32_t ordered_ = 0;
   std::uint32_t starting_ = 0;
+  std::size_t order_bytes_ = 0;
   std::vector<Rank> interrupted_;
   std::set<wire::Cause> failures_;
   std::vector<pid_t> unclaimed_;

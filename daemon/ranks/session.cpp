@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 #include "runtime/mca/parameter.hpp"
@@ -28,6 +29,14 @@ fs::path fresh_name_in(const fs::path& parent) {
 Error no_folder_in(const std::string& parent) {
   return runtime_failure("cannot create a folder in {}: {}; set TMPDIR or {} to another place",
                          parent, os::explain(errno), tmpdir.name());
+}
+
+// MPICH 5 names its segments after the FNV-1a hash of the job's name, and removes them only in
+// MPI_Finalize.
+std::array<std::string, 2> shared_memory_prefixes(const std::string& job) {
+  std::uint32_t hash = 2166136261;
+  for (const unsigned char letter : job) hash = (hash ^ letter) * 16777619;
+  return {fmt::format("mpich_shm_{:x}_", hash), fmt::format("mpich_vci_{:x}_", hash)};
 }
 
 // OpenPMIx removes its clients' files at the same moment, and remove_all stops at the first that
@@ -66,11 +75,13 @@ fs::path Session::make_folder(const std::string& name) const {
   return path;
 }
 
-void Session::claim_shared_memory(const std::string& prefix) const {
+void Session::claim_shared_memory(const std::string& job) const {
   std::error_code ignored;
   // One by one, so that a session that is gone does not come back.
   fs::create_directory(folder / "claims", ignored);
-  fs::create_directory(folder / "claims" / prefix, ignored);
+  for (const auto& prefix : shared_memory_prefixes(job)) {
+    fs::create_directory(folder / "claims" / prefix, ignored);
+  }
 }
 
 void Session::claim_process(pid_t pid) const { os::claim_process(folder, pid); }

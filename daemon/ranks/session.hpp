@@ -20,9 +20,9 @@ struct Session {
 
   std::filesystem::path make_folder(const std::string& name) const;
 
-  // Files in /dev/shm whose names start with `prefix` are this session's too. The claim is kept on
+  // Files in /dev/shm that are named after this job are this session's too. The claim is kept on
   // disk, where the keeper finds it.
-  void claim_shared_memory(const std::string& prefix) const;
+  void claim_shared_memory(const std::string& job) const;
 
   // So are those that libpsm2 and libfabric make for this process.
   void claim_process(pid_t pid) const;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "daemon/survey/library_files.hpp"
 
@@ -12,6 +13,7 @@ namespace bugle::survey {
 namespace {
 
 constexpr std::size_t max_answers = 256;
+constexpr std::chrono::seconds loader_patience{10};  // a library may be on a mount that hangs
 
 std::string dynamic_loader() {
   Dl_info loader{};
@@ -41,6 +43,8 @@ Surveyor::Surveyor(os::Loop& loop, const Programs& programs, const Environment& 
   for (std::size_t app = 0; app < programs.apps.size(); ++app) {
     try {
       auto program = ranks::locate(programs, programs.apps[app], login);
+      if (std::error_code ignored; !std::filesystem::is_regular_file(program.path, ignored))
+        continue;
       auto inquiry = std::find_if(inquiries_.begin(), inquiries_.end(), [&](const Inquiry& known) {
         return known.program.path == program.path && known.program.folder == program.folder &&
                known.program.environment == program.environment;
@@ -86,6 +90,10 @@ void Surveyor::ask_loader(const ranks::Program& program, const std::string& libr
     if (answers_.size() == max_answers) answers_.clear();
     if (!answer.empty()) answers_[question] = answer;
     conclude(answer);
+    ask_next();
+  });
+  finish_.start_on_own_time(loader_patience, [this] {
+    conclude("");
     ask_next();
   });
 }

@@ -1,4 +1,5 @@
 #include "runtime/os/leftovers.hpp"
+#include "runtime/bytes.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -47,7 +48,7 @@ bool is_finished(pid_t pid) { return pid == ::getpid() || (::kill(pid, 0) != 0 &
 
 void claim_process(const fs::path& session, pid_t pid) {
   if (const auto claims = open_claims(session, O_WRONLY | O_CREAT | O_APPEND)) {
-    write_all(claims.get(), {reinterpret_cast<const char*>(&pid), sizeof pid});
+    write_all(claims.get(), bytes_of(pid));
   }
 }
 

@@ -1,5 +1,7 @@
 """A job that cannot start gives one clear message and the right status."""
 
+import os
+
 import pytest
 
 from harness import sh
@@ -23,6 +25,11 @@ def test_a_missing_second_program_ends_the_first(anywhere):
 def test_a_program_that_cannot_be_run(anywhere):
     anywhere.write("notes", "not a program\n")
     anywhere.run("-n", 4, "./notes").fails(126, "./notes")
+
+
+def test_a_fifo_in_place_of_a_program(anywhere):
+    os.mkfifo(anywhere.work / "fifo", 0o755)
+    anywhere.run("-n", 2, "./fifo", limit=5).fails(126, "./fifo")
 
 
 def test_a_missing_working_directory(anywhere):

@@ -1,5 +1,6 @@
 """MPI_Comm_spawn, through each protocol. programs/spawn.c explains its arguments."""
 
+import re
 import signal
 import sys
 from importlib.util import find_spec
@@ -133,6 +134,16 @@ def test_the_launchers_end_is_the_childrens(cluster, spawn, number):
     job.wait_for("role=child", 2)
     job.signal(number)
     assert job.finish().status in (128 + number, -number)
+
+
+@with_only("ompi4")
+def test_an_agent_that_cannot_run_is_the_callers_error(cluster, spawn):
+    agent = cluster.write("agent", "#!/nowhere\n")
+    agent.chmod(0o755)
+    job = cluster.run("--mca", "plm_ssh_agent", agent, "-n", 1, spawn, "retry", 1, "host=node5",
+                      limit=20)
+    assert (job.status, job.lines.count("refused"), len(records(job))) == (0, 1, 2), str(job)
+    assert re.search("node5.*cannot run", job.err), str(job)
 
 
 def test_a_missing_program_is_the_callers_error(remote, spawn):

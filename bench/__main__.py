@@ -4,8 +4,9 @@ import argparse
 import os
 import sys
 from fnmatch import fnmatch
+from pathlib import Path
 
-from bench import dynamic, ending, planning, running, starting, testbed
+from bench import chart, dynamic, ending, planning, running, starting, testbed
 from bench.fabric import opensm, races as fabric_races
 from bench.peers import LIBRARIES
 from bench.race import HEADER, Race
@@ -17,6 +18,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME",
                         help="races to run, such as: true hello/ompi4 'hello/*/2' (default: all)")
     parser.add_argument("--rounds", type=int, default=7, help="runs of each (default: 7)")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the results too")
     parser.add_argument("--list", action="store_true", help="print the races' names")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
@@ -67,6 +69,8 @@ def main() -> int:
         print(HEADER, flush=True)
         for race in chosen:
             print("\n".join(race.rows(arguments.rounds)), flush=True)
+    if arguments.chart:
+        chart.draw(chosen, arguments.chart)
     return int(any(race.missed for race in chosen))
 
 

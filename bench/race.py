@@ -11,10 +11,9 @@ from bench.run import Failure
 HEADER = ("| race | Bugle | peer | peer's | ratio | at most | result | failures |\n"
           "| --- | ---: | --- | ---: | ---: | ---: | --- | --- |")
 
-FLOOR = "floor"  # the name of a contestant that does only what no launcher can avoid
-
 # A peer sits out the rest of a race once it has taken so long; some hang, and some are slow.
 SECONDS_WITH_TARGET, SECONDS_WITHOUT = 6, 1.5
+FEWEST_RUNS = 3  # of a peer that sets a target, if the rounds suffice
 
 
 @dataclass
@@ -22,13 +21,16 @@ class Contestant:
     name: str
     trial: Callable[[], float]
     target: Optional[float] = None  # a peer's: the highest ratio of Bugle's median to its own
+    is_rival: bool = True  # not the floor, nor a peer with Bugle's help
     values: list[float] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
     seconds: float = 0
 
     @property
     def has_time(self) -> bool:
-        return self.seconds < (SECONDS_WITHOUT if self.target is None else SECONDS_WITH_TARGET)
+        if self.target is None:
+            return self.seconds < SECONDS_WITHOUT
+        return self.seconds < SECONDS_WITH_TARGET or len(self.values) < FEWEST_RUNS
 
     @property
     def turns(self) -> int:
@@ -61,6 +63,7 @@ class Race:
     peers: list[Contestant] = field(default_factory=list)
     ceiling: Optional[float] = None  # the highest median, in the unit
     missed: bool = False
+    median: Optional[float] = None  # Bugle's, once the race is run
 
     def rows(self, rounds: int) -> Iterator[str]:
         bugle = Contestant("Bugle", self.trial)
@@ -70,6 +73,7 @@ class Race:
             for contestant in contestants[first:] + contestants[:first]:
                 if contestant is bugle or contestant.has_time:
                     contestant.take_turn()
+        self.median = bugle.median
         if self.ceiling is not None or not self.peers:
             yield self._row(bugle, ["", "", "", self._amount(self.ceiling),
                                     self._verdict(bugle, bugle.median, self.ceiling)])
@@ -79,6 +83,11 @@ class Race:
             yield self._row(bugle, [name, self._amount(peer.median), number(ratio),
                                     number(peer.target), self._verdict(bugle, ratio, peer.target)],
                             *peer.describe_failures())
+
+    def against_the_best(self) -> Optional[tuple[float, float, str]]:
+        """Bugle's median, and the median and name of the best peer as its users run it."""
+        medians = [(peer.median, peer.name) for peer in self.peers if peer.median and peer.is_rival]
+        return (self.median, *min(medians)) if self.median and medians else None
 
     def _verdict(self, bugle: Contestant, value: Optional[float], most: Optional[float]) -> str:
         if bugle.failures:

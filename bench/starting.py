@@ -30,7 +30,8 @@ def hello(shop: Workshop, library: Library, ranks: int) -> Race:
         return run.milliseconds(command, greeted(ranks))
     return Race(f"hello/{library.name}/{ranks}", "ms", trial, [
         Contestant(library.launcher_name, partial(trial, library), targets.HELLO[library.name]),
-        Contestant(f"{library.launcher_name}, same hints", partial(trial, library, True))])
+        Contestant(f"{library.launcher_name}, same hints", partial(trial, library, True),
+                   is_rival=False)])
 
 
 def quietly(command: Command, limit: float = 4) -> float:
@@ -64,7 +65,8 @@ def hello_by_agent(shop: Workshop, library: Library, hosts: int) -> Race:
 def true_by_agent(shop: Workshop, name: str, hosts: int, wanted: targets.Targets,
                   env: dict[str, str]) -> Race:
     def trial(peer: Optional[Library]) -> float:
-        return quietly(launch_by_agent(shop, peer, hosts, "/bin/true", env=env), limit=8)
+        command = launch_by_agent(shop, peer, hosts, "/bin/true", env=env)
+        return quietly(command, limit=1 + hosts / 16)
 
     def floor() -> float:
         cluster = shop.wide_cluster

@@ -13,7 +13,7 @@ from typing import Callable, Optional
 from bench import run, testbed
 from bench.peers import (BUGLE, CLUSTER_LIBRARIES, LIBRARIES, PEER_ENVIRONMENT, ROOT, Library,
                          write_topology)
-from bench.race import FLOOR, Contestant, Race
+from bench.race import Contestant, Race
 from bench.run import Check, Command
 from bench.targets import Targets
 
@@ -128,7 +128,7 @@ def against_all(name: str, unit: str, trial: Callable[[Optional[Library]], float
     peers = [Contestant(peer.launcher_name, partial(trial, peer), targets.get(peer.name))
              for peer in INSTALLED]
     if floor:
-        peers.append(Contestant(FLOOR, floor))
+        peers.append(Contestant("floor", floor, is_rival=False))
     return Race(name, unit, partial(trial, None), peers, ceiling)
 
 

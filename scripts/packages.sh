@@ -14,7 +14,7 @@ test_packages=("${job_packages[@]}" "${fabric_packages[@]}" graphviz infiniband-
   python3-pytest-xdist tcsh nftables "${packing_packages[@]}" bash-completion environment-modules
   mandoc zsh)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19 lld)
-bench_packages=("${job_packages[@]}" "${fabric_packages[@]}" python3 time)
+bench_packages=("${job_packages[@]}" "${fabric_packages[@]}" python3 python3-matplotlib time)
 peer_packages=("${job_packages[@]}" openssh-server openssh-client libpmi2-0-dev python3-mpi4py hpcc
   lammps lammps-examples gdb slurmctld slurmd slurm-client munge libpmi0-dev)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy libpmi2-0-dev clang libclang-dev

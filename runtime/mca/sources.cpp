@@ -68,8 +68,10 @@ struct Layer {
 
 // Each overwrites those before it.
 std::vector<Layer> read_layers(const Sources& sources) {
+  // A package under /usr keeps its settings in /etc.
+  const std::filesystem::path root = sources.prefix == "/usr" ? "/" : sources.prefix;
   std::vector<Layer> layers{
-      {read_if_present(sources.prefix, "etc/bugle-mca-params.conf")},
+      {read_if_present(root, "etc/bugle-mca-params.conf")},
       {read_if_present(value_of(sources.environment, "HOME"), ".bugle/mca-params.conf")}};
   for (const auto& path : sources.tune_files) layers.push_back({read_parameter_file(path)});
   layers.push_back({sources.implied});

@@ -47,9 +47,7 @@ std::vector<Spot> Binder::seat_pattern(std::uint32_t ranks) {
   return spots;
 }
 
-const std::vector<Machine::Object>& Binder::objects() const {
-  return machine_->objects(policy_->mapping.object);
-}
+const std::vector<Machine::Object>& Binder::objects() const { return machine_->mapped_objects(); }
 
 Binder::Units Binder::free_in(const Machine::Object& object) const {
   Units units;

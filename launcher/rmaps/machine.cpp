@@ -29,7 +29,7 @@ void require(const Machine& machine, std::optional<Level> level, const std::stri
 }  // namespace
 
 Machine::Machine(const Topology& topology, const Policy& policy, const std::string& host)
-    : unit_(policy.cpus.unit) {
+    : unit_(policy.cpus.unit), mapped_(policy.mapping.object) {
   const std::vector<CpuSet> allowed = allowed_units(topology, policy.cpus, host);
   whole_ = {{union_of(allowed), {}}};
   for (std::size_t level = 0; level < level_count; ++level) {
@@ -40,8 +40,10 @@ Machine::Machine(const Topology& topology, const Policy& policy, const std::stri
   }
   number_units(policy.cpus.ordered ? allowed : std::vector<CpuSet>{});
 
-  require(*this, policy.mapping.object, host);
   const Binding& binding = policy.binding;
+  // A mapping that only the binding implies is as optional as that.
+  if (binding.if_supported && !policy.mapping.given && objects(mapped_).empty()) mapped_.reset();
+  require(*this, mapped_, host);
   if (binding.to == Binding::To::object && binding.given && !binding.if_supported) {
     require(*this, binding.object, host);
   }
@@ -62,13 +64,7 @@ void Machine::number_units(const std::vector<CpuSet>& order) {
     for (Object& object : kept) add_units(object.cpus, object.units);
     // Of the objects that are smaller than a unit, the first stands for it.
     std::erase_if(kept, [](const Object& object) { return object.units.empty(); });
-    holders_.at(level).resize(units.size());
-    std::uint32_t place = 0;
-    for (Object& object : kept) {
-      std::ranges::sort(object.units);
-      for (const Unit unit : object.units) holders_.at(level)[unit] = place;
-      ++place;
-    }
+    note_holders(level, units.size());
   }
 
   std::vector<Unit>& all = whole_.front().units;
@@ -76,6 +72,16 @@ void Machine::number_units(const std::vector<CpuSet>& order) {
   if (order.empty()) {
     all.resize(units.size());
     std::iota(all.begin(), all.end(), 0);
+  }
+}
+
+void Machine::note_holders(std::size_t level, std::size_t units) {
+  holders_.at(level).resize(units);
+  std::uint32_t place = 0;
+  for (Object& object : levels_.at(level)) {
+    std::ranges::sort(object.units);
+    for (const Unit unit : object.units) holders_.at(level)[unit] = place;
+    ++place;
   }
 }
 

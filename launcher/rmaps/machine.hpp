@@ -26,6 +26,7 @@ class Machine {
 
   // With no level, the whole host as one object.
   const std::vector<Object>& objects(std::optional<Level> level) const;
+  const std::vector<Object>& mapped_objects() const { return objects(mapped_); }
   const Object& whole() const { return whole_.front(); }
 
   // The place in objects(level) of the one that holds `unit`.
@@ -34,8 +35,10 @@ class Machine {
  private:
   // The whole host lists its units in `order`, where one is given.
   void number_units(const std::vector<CpuSet>& order);
+  void note_holders(std::size_t level, std::size_t units);
 
   Level unit_;
+  std::optional<Level> mapped_;  // what ranks go round on this host
   std::vector<Object> whole_;
   std::array<std::vector<Object>, level_count> levels_;
   std::array<std::vector<std::optional<std::uint32_t>>, level_count> holders_;

@@ -100,10 +100,10 @@ Error Rooms::explain(const std::vector<Room>& rooms, std::uint64_t ranks,
   const auto slots =
       space_in(rooms, [](const Room& room) { return std::min(room.slot_limit, room.hard_limit); });
   if (slots < ranks) {
-    return bad_input(
-        "{}: there {} only {}; ask for fewer ranks, give more slots, or add "
-        "--oversubscribe",
-        wanted, slots == 1 ? "is" : "are", counted(slots, "slot"));
+    const bool is_forbidden = policy_->mapping.oversubscribe == false;
+    return bad_input("{}: there {} only {}; ask for fewer ranks, give more slots, or {}", wanted,
+                     slots == 1 ? "is" : "are", counted(slots, "slot"),
+                     is_forbidden ? "drop --nooversubscribe" : "add --oversubscribe");
   }
   const std::string_view unit = name_of(policy_->cpus.unit);
   return bad_input(

@@ -33,13 +33,14 @@ Room Seating::room_for(const ras::Share& share) {
   room.cores = units / policy_.cpus.per_rank.value_or(1);
   room.slots =
       share.slots.value_or(share.listed ? 1 : std::min(room.cores, count(policy_.cpus.slot)));
-  room.objects = count(mapping.object);
+  room.objects = static_cast<std::uint32_t>(stage.machine->mapped_objects().size());
   room.bindable = stage.ranks + stage.capacity;
 
   if (!mapping.oversubscribe.value_or(mapping.wrap_around || !room.stated)) {
     room.slot_limit = share.slots.value_or(units);
   }
-  room.hard_limit = std::min(share.max_slots.value_or(unlimited), max_ranks_per_host);
+  const std::uint32_t most = share.max_slots.value_or(share.slots == 0U ? 0 : unlimited);
+  room.hard_limit = std::min(most, max_ranks_per_host);
   if (policy_.binding.limits_ranks()) room.cpu_limit = room.bindable;
 
   hosts_[share.host].slots = std::max(hosts_[share.host].slots, room.slots);

@@ -1,7 +1,10 @@
 #include "launcher/rmaps/syntax.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <span>
 
 #include "launcher/rmaps/levels.hpp"
@@ -22,24 +25,30 @@ Words levels_and(Words words) {
   return words;
 }
 
-std::string modern_spelling(const std::string& word) {
-  if (word == "socket" || word == "skt") return "package";
-  if (word == "thread") return "hwthread";
-  if (word == "board") return "node";
-  if (word == "cpu-list" || word == "cpulist") return "pe-list";
-  return word;
+constexpr std::pair<std::string_view, std::string_view> other_spellings[] = {
+    {"socket", "package"}, {"skt", "package"},      {"thread", "hwthread"},
+    {"board", "node"},     {"cpu-list", "pe-list"}, {"cpulist", "pe-list"}};
+
+// The words of `known` that `word` is the start of; failing any, those whose other spellings it is.
+std::set<std::string> meanings_of(const std::string& word, const Words& known) {
+  if (std::ranges::count(known, word) != 0) return {word};
+  std::set<std::string> meanings;
+  for (const std::string& each : known) {
+    if (each.starts_with(word)) meanings.insert(each);
+  }
+  if (!meanings.empty()) return meanings;
+  for (const auto& [other, ours] : other_spellings) {
+    if (other.starts_with(word) && std::ranges::count(known, ours) != 0) meanings.emplace(ours);
+  }
+  return meanings;
 }
 
 // The one of `known` that the part before any equals sign stands for.
 std::string keyword(const Typed& typed, const std::string& piece, const Words& known) {
   const std::string word = text::lower_case(text::trim(piece.substr(0, piece.find('='))));
-  std::string modern = modern_spelling(word);
-  if (std::ranges::count(known, modern) != 0) return modern;
-  const auto begins = [&](const std::string& each) { return each.starts_with(word); };
-  if (std::ranges::count_if(known, begins) == 1) return *std::ranges::find_if(known, begins);
-  std::string choices;
-  for (const std::string& each : known) choices += (choices.empty() ? "" : ", ") + each;
-  throw mistake(typed, fmt::format("'{}' is not one of {}", word, choices));
+  if (const auto meanings = meanings_of(word, known); meanings.size() == 1)
+    return *meanings.begin();
+  throw mistake(typed, fmt::format("'{}' is not one of {}", word, fmt::join(known, ", ")));
 }
 
 std::string value_in(const Typed& typed, const std::string& piece) {

@@ -52,10 +52,20 @@ TEST(Slots, AreALimitWhereStated) {
   EXPECT_EQ(placed("-H a:2,b:1 -n 6 --oversubscribe --map-by package"), "a a a a b b");
 }
 
+TEST(Slots, AreNotToBePassedAgainstTheUsersWord) {
+  EXPECT_THAT(placed("-H a:2 -n 3 --nooversubscribe"), HasSubstr("drop --nooversubscribe"));
+}
+
+TEST(Words, MayBeCutShortInAnySpelling) {
+  EXPECT_EQ(placed("-H a -n 2 --map-by soc"), placed("-H a -n 2 --map-by package"));
+  EXPECT_THAT(placed("-H a -n 2 --map-by s"), HasSubstr("is not one of"));
+}
+
 TEST(Slots, OfZeroKeepAHostFree) {
   const std::string line = "--bind-to none --hostfile " + file_with("a slots=0\nb slots=2");
   EXPECT_EQ(placed(line), "b b");
   EXPECT_EQ(placed(line + " -N 1"), "b");
+  EXPECT_EQ(placed(line + " -n 5 --oversubscribe"), "b b b b b");
 }
 
 TEST(Slots, NeverPassMaxSlots) {
@@ -105,6 +115,7 @@ TEST(UnlikeHosts, EachFollowTheirOwnTopology) {
               HasSubstr("b reports no l3cache"));
   EXPECT_EQ(placed("-H a,b --map-by node --bind-to l3cache:if-supported", {small, two_cores}),
             "a:0-1 b");
+  EXPECT_EQ(placed("-H a,b --bind-to l3cache:if-supported", {small, two_cores}), "a:0-1 b");
 }
 
 TEST(Hydra, GoesRoundInBlocks) {

@@ -1,5 +1,8 @@
 #include "launcher/dvm/connection.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <boost/endian/conversion.hpp>
 
 #include "runtime/wire/codec.hpp"
@@ -10,7 +13,13 @@ namespace {
 // What a client calls itself in its greeting.
 constexpr DaemonId any_client = max_hosts;
 
-constexpr std::chrono::seconds silence_limit{120};
+// Probes of a stopped reader's full window come ever more rarely, but each is answered.
+bool is_unanswered(int socket) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info.tcpi_probes > 1 || info.tcpi_retransmits > 0;
+}
 
 }  // namespace
 
@@ -26,20 +35,38 @@ void read_addressed(std::string_view frame, const launcher::OnMessage& on_messag
              std::move(message));
 }
 
+bool has_fallen_silent(const overlay::Link& link, std::chrono::seconds limit) {
+  return overlay::time_since_answer(link.fd()) > limit + probe_interval && is_unanswered(link.fd());
+}
+
 Connection::Connection(os::Loop& loop, std::string path, const Access& access,
                        launcher::OnMessage on_message)
     : path_(std::move(path)),
       on_message_(std::move(on_message)),
+      silence_limit_(access.silence_limit),
+      next_look_(loop),
       uplink_(loop, access.key, any_client,
-              {[this] {
-                 is_linked_ = true;
-                 overlay::break_if_unanswered(uplink_.link().fd(), silence_limit);
-               },
+              {[this] { on_linked(); },
                [this](std::string_view frame) {
                  read_addressed(frame, std::bind_front(&Connection::on_message, this));
                },
                [this](const std::string&) { on_closed(); }}) {
   uplink_.call(access.contact, overlay::Purpose::client);
+}
+
+void Connection::on_linked() {
+  is_linked_ = true;
+  overlay::probe_forever(uplink_.link().fd(), probe_interval);
+  listen_for_silence();
+}
+
+void Connection::listen_for_silence() {
+  if (has_fallen_silent(uplink_.link(), silence_limit_)) {
+    throw runtime_failure(
+        "the standing daemons of {} have not answered for {} s (daemon_silence_timeout)", path_,
+        silence_limit_.count());
+  }
+  next_look_.start(probe_interval, [this] { listen_for_silence(); });
 }
 
 void Connection::on_message(DaemonId source, wire::Message message) {
@@ -74,6 +101,7 @@ void Connection::enlist(const std::vector<wire::Member>& members) {
 // The head ends whatever a client leaves.
 void Connection::shut_down() {
   is_shut_down_ = true;
+  next_look_.cancel();
   if (is_linked_) uplink_.link().close();
 }
 

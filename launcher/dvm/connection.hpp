@@ -14,6 +14,10 @@ namespace bugle::dvm {
 void send_addressed(overlay::Link& link, DaemonId daemon, const wire::Message& message);
 void read_addressed(std::string_view frame, const launcher::OnMessage& on_message);
 
+// Both ends judge the other's host as daemons do, by what its kernel answers to probes.
+constexpr std::chrono::seconds probe_interval{1};
+bool has_fallen_silent(const overlay::Link& link, std::chrono::seconds limit);
+
 // A client's link to standing daemons. Its first message is a Welcome, and its end an Error.
 class Connection : public launcher::Daemons {
  public:
@@ -29,10 +33,14 @@ class Connection : public launcher::Daemons {
   Connection(os::Loop& loop, std::string path, const Access& access,
              launcher::OnMessage on_message);
   void on_message(DaemonId source, wire::Message message);
+  void on_linked();
+  void listen_for_silence();
   void on_closed() const;
 
   std::string path_;
   launcher::OnMessage on_message_;
+  std::chrono::seconds silence_limit_;
+  os::Timer next_look_;
   Uplink uplink_;
   std::optional<launcher::RollCall> roll_call_;
   bool is_linked_ = false;

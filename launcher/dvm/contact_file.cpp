@@ -19,6 +19,7 @@ constexpr int format_version = 1;
 std::optional<Access> parse(std::string_view text) try {
   const auto json = Json::parse(text);
   Access access{{json.at("addresses"), json.at("port")}};
+  access.silence_limit = std::chrono::seconds(json.at("silence_timeout").get<std::uint32_t>());
   const std::string key = json.at("key");
   const bool is_whole = json.at("bugle-dvm") == format_version &&
                         key.size() == 2 * access.key.size() &&
@@ -77,6 +78,7 @@ void ContactFile::write(const Access& access) const {
                   {"pid", ::getpid()},
                   {"port", access.contact.port},
                   {"addresses", access.contact.addresses},
+                  {"silence_timeout", access.silence_limit.count()},
                   {"key", key.data()}};
   // Other hosts must see it at once, though it stays open.
   if (!os::write_all(file_.get(), json.dump() + '\n') || ::fdatasync(file_.get()) != 0) {

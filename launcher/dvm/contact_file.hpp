@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 
@@ -13,6 +14,7 @@ namespace bugle::dvm {
 struct Access {
   wire::Contact contact;
   wire::Key key{};
+  std::chrono::seconds silence_limit{};  // theirs, which clients keep too
 };
 
 Access read_access(const std::string& path);

@@ -26,6 +26,7 @@ Stand::Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor v
                  if (verdict_) throw Error(status::by_signal(signal.number), "");
                  stop();
                }),
+      next_look_(loop_),
       stopping_(loop_) {}
 
 void Stand::run(const ras::Allocation& allocation, mca::Settings settings) {
@@ -63,7 +64,7 @@ void Stand::on_news(DaemonId /*source*/, const wire::Message& message) {
     head_->lose(
         {signalled->daemon, "its daemon was sent " + os::describe_signal(signalled->signal)});
   } else if (verdict_ && head_->roll_call().is_complete()) {
-    file_.write({head_->contact(), key_});
+    file_.write({head_->contact(), key_, silence_limit_});
     ::setsid();  // only now: the agents may have needed the terminal
     os::write_all(verdict_.get(), std::string(1, EXIT_SUCCESS));
     verdict_.close();
@@ -93,7 +94,8 @@ void Stand::on_client(std::unique_ptr<overlay::Link> link) {
     send_addressed(*link, root_daemon, wire::Note{0, objection});
     return overlay::Link::discard(std::move(link));
   }
-  overlay::break_if_unanswered(link->fd(), silence_limit_);
+  overlay::probe_forever(link->fd(), probe_interval);
+  if (!next_look_.running()) next_look_.start(probe_interval, [this] { drop_silent_clients(); });
   auto& stream = *link;
   const auto id = head_->attach([&stream](DaemonId source, const wire::Message& message) {
     send_addressed(stream, source, message);
@@ -124,6 +126,14 @@ void Stand::on_client_gone(head::ClientId id) {
   head_->detach(id);
   overlay::Link::discard(std::move(clients_.extract(id).mapped().link));
   if (stopping_.running()) end_if_all_have_left();
+}
+
+void Stand::drop_silent_clients() {
+  for (auto next = clients_.begin(); next != clients_.end();) {
+    const auto& [id, client] = *next++;
+    if (has_fallen_silent(*client.link, silence_limit_)) on_client_gone(id);
+  }
+  if (!clients_.empty()) next_look_.start(probe_interval, [this] { drop_silent_clients(); });
 }
 
 void Stand::tell_clients(const wire::Message& message) {

@@ -30,6 +30,7 @@ class Stand {
   void on_client(std::unique_ptr<overlay::Link> link);
   void on_request(head::ClientId id, DaemonId to, wire::Message message);
   void on_client_gone(head::ClientId id);
+  void drop_silent_clients();
   void tell_clients(const wire::Message& message);
   void stop();
   void end_if_all_have_left();
@@ -43,6 +44,7 @@ class Stand {
   os::Signals signals_;
   std::optional<head::Head> head_;
   std::map<head::ClientId, Client> clients_;
+  os::Timer next_look_;
   os::Timer stopping_;
 };
 

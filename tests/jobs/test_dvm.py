@@ -289,6 +289,19 @@ def test_a_silent_host_ends_only_the_jobs_on_it(own_cluster):
     dvm.stop()
 
 
+def test_a_client_and_its_daemons_give_each_other_up(own_cluster):
+    """The client is on node2, and the job's output is on its way when that falls silent."""
+    site = own_cluster(2)
+    dvm = Dvm(site, "-H", "node1:1", "--mca", "daemon_silence_timeout", 2)
+    chatty = sh("while echo ready; do sleep 0.05; done")
+    job = site.spawn(site.testbed.agent, "node2", site.line("-n", 1, chatty))
+    job.wait_for("ready")
+    site.testbed.call("cut", "node2")
+    job.fails(125, "2 s", "daemon_silence_timeout")
+    site.run("-n", 1, "true").succeeds()
+    dvm.stop()
+
+
 def test_stop_ends_running_and_waiting_jobs(cluster):
     dvm = Dvm(cluster, "-H", "node1:1")
     jobs = [hold(cluster, 1), start_queued(dvm, 1, "queued")]

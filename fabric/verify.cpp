@@ -5,18 +5,13 @@
 #include <tuple>
 
 #include "fabric/dependencies.hpp"
+#include "fabric/forwarding.hpp"
 
 namespace bugle::fabric {
 namespace {
 
 constexpr std::uint8_t host_traffic = 1;
 constexpr std::uint8_t any_traffic = 2;
-
-// What a switch does with the packets for one LID.
-struct Step {
-  SwitchId ahead;     // one past the last switch, where they go to no switch
-  ChannelId channel;  // one past the last channel, likewise
-};
 
 // Follows one destination's routes at a time, in time linear in the number of switches.
 class Verifier {
@@ -25,24 +20,19 @@ class Verifier {
       : fabric_(fabric),
         lanes_(lanes),
         turns_(fabric),
-        nowhere_{fabric.size(), static_cast<ChannelId>(fabric.channels().size())},
-        steps_(fabric.size() + 1, nowhere_),
-        behind_(steps_.size()),
-        order_(steps_.size()),
-        hops_(steps_.size()),
-        flows_(steps_.size()),
-        traffic_(steps_.size()) {
-    verdict_.loads.resize(nowhere_.channel + 1);
+        forwarding_(fabric),
+        hops_(fabric.size() + 1),
+        flows_(hops_.size()),
+        traffic_(hops_.size()) {
+    verdict_.loads.resize(forwarding_.no_channel() + 1);
     verdict_.routes_by_hops.resize(fabric.size());
-    for (const SwitchId id : fabric.switch_ids()) list_exits(id);
   }
 
   // It counts for so many destinations with the same routes.
   void check(std::uint32_t index, std::span<const Port> ports, std::uint32_t copies) {
     copies_ = copies;
     const Destination& destination = fabric_.destinations()[index];
-    follow(ports);
-    const auto order = sort_from_the_sources();
+    const auto order = forwarding_.follow(ports);
     if (order.size() < fabric_.size()) note_loop(destination);
     if (!count_hops(order, destination, ports[destination.at] == destination.port)) {
       count_unreachable(destination);
@@ -67,50 +57,12 @@ class Verifier {
   }
 
  private:
-  using Order = std::span<const SwitchId>;
-
-  // One more than a switch has ports stands for all that it lacks.
-  void list_exits(SwitchId id) {
-    const Switch& owner = fabric_.switches()[id];
-    const auto first = static_cast<std::uint32_t>(exits_.size());
-    exit_ranges_.emplace_back(first, owner.port_count + 1);
-    exits_.resize(first + owner.port_count + 2, nowhere_);
-    for (const Port port : owner.loopbacks) exits_[first + port].ahead = id;
-    for (const ChannelId channel : fabric_.channels_from(id)) {
-      exits_[first + fabric_.channels()[channel].port] = {fabric_.channels()[channel].to, channel};
-    }
-  }
-
-  void follow(std::span<const Port> ports) {
-    std::ranges::fill(behind_, 0);
-    for (const SwitchId id : fabric_.switch_ids()) {
-      const auto [first, last] = exit_ranges_[id];
-      steps_[id] = exits_[first + std::min<std::uint32_t>(ports[id], last)];
-      ++behind_[steps_[id].ahead];
-    }
-    ++behind_[nowhere_.ahead];
-  }
-
-  // Each switch comes before the one ahead of it. Those on a forwarding loop are left out.
-  Order sort_from_the_sources() {
-    std::size_t count = 0;
-    for (const SwitchId id : fabric_.switch_ids()) {
-      order_[count] = id;
-      count += behind_[id] == 0 ? 1 : 0;
-    }
-    for (std::size_t next = 0; next < count; ++next) {
-      const SwitchId ahead = steps_[order_[next]].ahead;
-      order_[count] = ahead;
-      count += --behind_[ahead] == 0 ? 1 : 0;
-    }
-    return Order(order_).first(count);
-  }
+  using Order = Forwarding::Order;
 
   void note_loop(const Destination& destination) {
-    const auto on_loop = std::ranges::find_if(behind_, [](auto count) { return count > 0; });
     verdict_.looping_lids += copies_;
     if (verdict_.first_loop) return;
-    verdict_.first_loop = {static_cast<SwitchId>(on_loop - behind_.begin()), destination.lid};
+    verdict_.first_loop = {forwarding_.switch_on_loop(), destination.lid};
   }
 
   // A switch whose packets never arrive gets a negative count. False if there is one.
@@ -121,7 +73,7 @@ class Verifier {
     std::int32_t least = hops_[destination.at];
     for (auto id = order.rbegin(); id != order.rend(); ++id) {
       if (*id == destination.at) continue;
-      hops_[*id] = hops_[steps_[*id].ahead] + 1;
+      hops_[*id] = hops_[forwarding_.step(*id).ahead] + 1;
       least = std::min(least, hops_[*id]);
     }
     return least >= 0 && order.size() == fabric_.size();
@@ -153,8 +105,8 @@ class Verifier {
       const auto own = senders(id, destination) * copies_;
       const auto flow = flows_[id] + own;
       verdict_.routes_by_hops[hops_[id]] += own;
-      verdict_.loads[steps_[id].channel] += flow;
-      flows_[steps_[id].ahead] += flow;
+      verdict_.loads[forwarding_.step(id).channel] += flow;
+      flows_[forwarding_.step(id).ahead] += flow;
     }
   }
 
@@ -194,27 +146,22 @@ class Verifier {
     Dependencies& dependencies = dependencies_[lane];
     dependencies.resize(turns_.size());
     for (const SwitchId id : order) {
-      const auto [ahead, in] = steps_[id];
-      const ChannelId out = steps_[ahead].channel;
+      const auto [ahead, in] = forwarding_.step(id);
+      const ChannelId out = forwarding_.step(ahead).channel;
       traffic_[ahead] |= traffic_[id];
-      if (out != nowhere_.channel) dependencies[turns_(in, out)] |= traffic_[id];
+      if (out != forwarding_.no_channel()) dependencies[turns_(in, out)] |= traffic_[id];
     }
   }
 
   const Fabric& fabric_;
   const LaneMap& lanes_;
   const TurnIndex turns_;
-  const Step nowhere_;
-  std::vector<Step> exits_;                                           // by switch, then port
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> exit_ranges_;  // its first, and last port
   std::map<Lane, Dependencies> dependencies_;
   Verdict verdict_;
 
   // For the destination at hand; the vectors are by switch.
   std::uint32_t copies_ = 1;
-  std::vector<Step> steps_;
-  std::vector<std::uint32_t> behind_;  // switches that send to it
-  std::vector<SwitchId> order_;
+  Forwarding forwarding_;
   std::vector<std::int32_t> hops_;
   std::vector<std::uint32_t> flows_;
   std::vector<std::uint16_t> traffic_;

@@ -1,17 +1,16 @@
 #include "fabric/command/drawing.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "fabric/engines/levels.hpp"
 #include "runtime/os/descriptor.hpp"
+#include "runtime/os/spawn.hpp"
 
 namespace bugle::fabric {
 namespace {
@@ -51,6 +50,22 @@ std::string load_attributes(std::uint64_t load, std::uint64_t most, bool labelle
       static_cast<double>(load) / static_cast<double>(std::max(most, std::uint64_t{1}));
   return fmt::format(" [color=\"{:.3f} 0.9 0.85\", penwidth={:.2f}, {}=\"{}\"]", (1 - share) * 0.66,
                      0.5 + 3 * share, labelled ? "label" : "tooltip", load);
+}
+
+os::Descriptor file_in_memory(std::string_view text = "") {
+  os::Descriptor file(::memfd_create("graphviz", MFD_CLOEXEC));
+  if (!file || !os::write_all(file.get(), text)) throw os::system_failure("pass the drawing on");
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+os::Command graphviz(const std::string& format) {
+  const auto environment = read_environment(environ);
+  return {.path = os::find_program("dot", value_of(environment, "PATH"), ""),
+          .argv = {"dot", "-T" + format},
+          .environment = os::as_block(environment),
+          .heritage = os::own_heritage(),
+          .process_group = ::getpgrp()};
 }
 
 std::string contents_of(const os::Descriptor& file) {
@@ -94,28 +109,18 @@ std::string as_dot(const Fabric& fabric, std::span<const std::uint64_t> loads) {
 }
 
 std::string render(const std::string& dot, const std::string& format) {
-  std::array<os::Descriptor, 3> streams;
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < std::ssize(streams); ++number) {
-    streams[number] = os::Descriptor(::memfd_create("graphviz", MFD_CLOEXEC));
-    ::posix_spawn_file_actions_adddup2(&actions, streams[number].get(), number);
-  }
-  if (!os::write_all(streams[0].get(), dot)) throw os::system_failure("pass the drawing on");
-  ::lseek(streams[0].get(), 0, SEEK_SET);
-  std::string program = "dot", option = "-T" + format;
-  const std::array<char*, 3> argv{program.data(), option.data(), nullptr};
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
+  const auto input = file_in_memory(dot), picture = file_in_memory(), errors = file_in_memory();
+  const auto [pid, error, step] = os::spawn(
+      graphviz(format),
+      {{input.get(), STDIN_FILENO}, {picture.get(), STDOUT_FILENO}, {errors.get(), STDERR_FILENO}});
   if (error != 0) {
     throw Error(status::not_found,
                 fmt::format("cannot run dot: {}; install Graphviz, or write a .dot file",
                             os::explain(error)));
   }
   int status = 0;
-  if (::waitpid(pid, &status, 0) == pid && status == 0) return contents_of(streams[1]);
-  const auto complaint = contents_of(streams[2]);
+  if (::waitpid(pid, &status, 0) == pid && status == 0) return contents_of(picture);
+  const auto complaint = contents_of(errors);
   throw runtime_failure("Graphviz failed: {}", complaint.substr(0, complaint.find('\n')));
 }
 

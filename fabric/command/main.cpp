@@ -2,12 +2,14 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 #include "fabric/command/commands.hpp"
 #include "runtime/error.hpp"
 #include "runtime/mca/plugins.hpp"
 #include "runtime/mca/sources.hpp"
-#include "runtime/os/prefix.hpp"
+#include "runtime/os/shortage.hpp"
+#include "runtime/os/this_process.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::fabric {
@@ -92,6 +94,20 @@ void declare_draw(CLI::App& app, Request& request) {
            "A .svg, .png, .pdf or .dot file (default: print DOT)");
 }
 
+void declare_program(CLI::App& app, Request& request, Assignments& given) {
+  app.set_version_flag("-V,--version", "bugle-fabric " BUGLE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  ibnetdiscover > site.topo\n"
+      "  bugle-fabric route site.topo --connect-roots --lfts site.lfts\n"
+      "  bugle-fabric verify site.topo --lfts /var/log/opensm-lfts.dump\n"
+      "  bugle-fabric draw site.topo --lfts site.lfts -o site.svg");
+  declare_route(app, request, given);
+  declare_verify(app, request);
+  declare_draw(app, request);
+}
+
 // The files and the environment also hold the launcher's parameters, which are not linked here.
 Assignments if_for_the_fabric(const mca::Assignment& given) {
   const bool is_ours =
@@ -103,29 +119,21 @@ Assignments if_for_the_fabric(const mca::Assignment& given) {
       given.name);
 }
 
-mca::Settings read_settings(const Assignments& given) {
+mca::Settings read_settings(const Assignments& given, const os::Origin& origin) {
   return mca::load({.command_line = given,
-                    .environment = read_environment(environ),
-                    .prefix = os::own_prefix(),
+                    .environment = origin.environment,
+                    .prefix = origin.prefix,
                     .translate = if_for_the_fabric})
       .own;
 }
 
 int run(int argc, char** argv) {
+  const auto origin = os::begin_process();
+  std::signal(SIGPIPE, SIG_DFL);  // a reader such as head may leave early
   CLI::App app("Computes, proves and draws the routes of an InfiniBand fabric.", "bugle-fabric");
-  app.set_version_flag("-V,--version", "bugle-fabric " BUGLE_VERSION);
-  app.require_subcommand(0, 1);
-  app.footer(
-      "Examples:\n"
-      "  ibnetdiscover > site.topo\n"
-      "  bugle-fabric route site.topo --connect-roots --lfts site.lfts\n"
-      "  bugle-fabric verify site.topo --lfts /var/log/opensm-lfts.dump\n"
-      "  bugle-fabric draw site.topo --lfts site.lfts -o site.svg");
   Request request;
   Assignments given;
-  declare_route(app, request, given);
-  declare_verify(app, request);
-  declare_draw(app, request);
+  declare_program(app, request, given);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
@@ -139,19 +147,17 @@ int run(int argc, char** argv) {
   if (app.got_subcommand("draw")) return run_draw(request);
   if (!app.got_subcommand("route"))
     throw bad_input("say route, verify or draw; see bugle-fabric --help");
-  request.settings = read_settings(given);
+  request.settings = read_settings(given, origin);
   return run_route(request);
 }
 
 }  // namespace
 }  // namespace bugle::fabric
 
-int main(int argc, char** argv) {
-  try {
-    return bugle::fabric::run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "bugle-fabric: %s\n", failure.what());
-    const auto* error = dynamic_cast<const bugle::Error*>(&failure);
-    return error != nullptr ? error->status() : bugle::status::runtime_failure;
-  }
+int main(int argc, char** argv) try {
+  return bugle::fabric::run(argc, argv);
+} catch (const std::exception& exception) {
+  const auto error = bugle::os::as_error(exception);
+  std::fprintf(stderr, "bugle-fabric: %s\n", error.what());
+  return error.status();
 }

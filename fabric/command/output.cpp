@@ -14,13 +14,26 @@ namespace fs = std::filesystem;
 // Through links, so that renaming replaces the file and not the link.
 fs::path place_of(const std::string& path) {
   std::error_code unreachable;
-  const auto place = fs::weakly_canonical(fs::absolute(path), unreachable);
-  return unreachable ? fs::absolute(path) : place;
+  constexpr int most_links = 40;
+  auto named = fs::absolute(path);
+  for (int links = 0; links < most_links && fs::is_symlink(named, unreachable); ++links) {
+    named = named.parent_path() / fs::read_symlink(named, unreachable);
+  }
+  const auto place = fs::weakly_canonical(named, unreachable);
+  return unreachable ? named : place;
+}
+
+// Even if that is a file: the shell has opened it, perhaps to append.
+bool is_standard_output(const std::string& path) {
+  struct stat named {};
+  struct stat ours {};
+  return ::stat(path.c_str(), &named) == 0 && ::fstat(STDOUT_FILENO, &ours) == 0 &&
+         named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
 }
 
 bool is_stream(const std::string& path) {
   std::error_code absent;
-  return fs::is_other(path, absent);
+  return fs::is_other(path, absent) || is_standard_output(path);
 }
 
 Error write_failure(std::string_view name) {
@@ -70,14 +83,14 @@ void Outputs::hold_signals() {
   sigset_t held = signals_before_;
   for (const int signal : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) sigaddset(&held, signal);
   ::sigprocmask(SIG_SETMASK, &held, nullptr);
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 Sink Outputs::add(const std::string& path) {
   constexpr std::size_t buffer_size = 256 << 10;
   File& file = files_.emplace_back(File{path, place_of(path)});
   if (is_stream(path)) {
-    file.stream = std::fopen(path.c_str(), "w");
+    file.stream = is_standard_output(path) ? ::fdopen(::dup(STDOUT_FILENO), "w")
+                                           : std::fopen(path.c_str(), "w");
   } else {
     hold_signals();
     std::string draft = file.place.parent_path() / ".bugle-fabric-XXXXXX";

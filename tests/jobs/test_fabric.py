@@ -133,6 +133,26 @@ def test_outputs_may_be_links_and_pipes(local):
     assert (local.work / "real").read_text().startswith("Unicast lids")
 
 
+def test_a_link_may_lead_to_a_file_that_is_yet_to_be(local):
+    local.write("topo", topology(TREE))
+    (local.work / "link").symlink_to("real")
+    run(local, "route", "topo", "--lfts", "link").succeeds()
+    assert (local.work / "real").read_text().startswith("Unicast lids")
+
+
+def test_standard_output_is_appended_to_and_not_replaced(local):
+    local.write("topo", topology(TREE))
+    log = local.write("log", "earlier\n")
+    local.shell(f"{FABRIC} route topo --lfts lfts --vl-map /dev/stdout >>log").succeeds()
+    assert re.fullmatch(r"earlier\n1 0\n.*verdict: passed\n", log.read_text(), re.DOTALL)
+
+
+def test_progress_with_standard_error_closed(local):
+    route(local, TREE)
+    local.shell(f"{FABRIC} route topo --lfts again --progress-after 0 2>&-").succeeds()
+    assert (local.work / "again").read_text() == (local.work / "lfts").read_text()
+
+
 def test_progress_goes_to_standard_error(local):
     local.write("topo", topology(TREE))
     job = run(local, "route", "topo", "--lfts", "lfts", "--json", "--progress-after", 0)
@@ -178,7 +198,8 @@ def test_a_drawing_shows_names_as_text_and_every_cables_load(local):
     route(local, TREE)
     name = r'a\N "b" &amp; <c>'
     local.write("topo", topology(TREE).replace("leaf0", name))
-    run(local, "draw", "topo", "--lfts", "lfts", "-o", "picture.svg").succeeds()
+    local.command("env", "--ignore-signal=CHLD", FABRIC, "draw", "topo", "--lfts", "lfts",
+                  "-o", "picture.svg").succeeds()
     picture = ElementTree.parse(local.work / "picture.svg")
     texts = [text.text for text in picture.iterfind(".//{*}text")]
     assert name in texts and texts.count("28") == 32

@@ -7,22 +7,13 @@
 
 #include "runtime/os/leftovers.hpp"
 #include "transport/agreement.hpp"
+#include "transport/labels.hpp"
 
 namespace bugle::transport {
 namespace {
 
 using namespace std::chrono_literals;
 using State = Operation::State;
-
-// A label is the source, a bit for the endpoint's own messages, and the tag.
-constexpr int source_shift = 32;
-constexpr Label own_bit = Label{1} << 31;
-constexpr Label tag_bits = own_bit - 1;
-constexpr Label source_bits = Label{0xffffff} << source_shift;
-constexpr Label barrier_tag = own_bit;
-constexpr Label closing_tag = own_bit | 1;
-
-constexpr Label label_of(Label source, Label tag) { return source << source_shift | tag; }
 
 void prepare(Operation& operation, bool is_send, int peer, Label label, Label ignored,
              const void* data, std::size_t size) {
@@ -33,11 +24,6 @@ void prepare(Operation& operation, bool is_send, int peer, Label label, Label ig
   operation.peer = peer;
   operation.is_send = is_send;
   operation.state = State::pending;
-}
-
-Envelope envelope_of(const Operation& operation) {
-  return {static_cast<int>((operation.label & source_bits) >> source_shift),
-          static_cast<int>(operation.label & tag_bits), operation.size};
 }
 
 [[noreturn, gnu::noinline]] void refuse(int peer, int tag, std::size_t size, std::uint32_t ranks) {

@@ -3,7 +3,9 @@
 #include <rdma/fi_errno.h>
 #include <rdma/fi_tagged.h>
 
+#include <array>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "runtime/mca/parameter.hpp"
@@ -130,17 +132,22 @@ class OfiWire final : public Wire {
       throw bad_input("libfabric 1.17's shm cannot match any_source or any_tag; set {} to tcp",
                       wanted_provider.name());
     }
-    return took(receive, fi_trecv(endpoint_.object, receive.data, receive.size, nullptr,
-                                  FI_ADDR_UNSPEC, receive.label, receive.ignored, &receive));
+    const auto result = fi_trecv(endpoint_.object, receive.data, receive.size, nullptr,
+                                 FI_ADDR_UNSPEC, receive.label, receive.ignored, &receive);
+    // That is how shm says that it holds as many receives as it can.
+    return result != -FI_ENOMEM && took(receive, result);
   }
 
   void cancel(Operation& receive) override { fi_cancel(&endpoint_.object->fid, &receive); }
 
+  // Many at once, since a long wait naps after each call.
   void progress() override {
-    fi_cq_tagged_entry entry;
-    const auto count = fi_cq_read(queue_.object, &entry, 1);
-    if (count == 1) {
-      end(*static_cast<Operation*>(entry.op_context), State::done, entry.tag, entry.len);
+    std::array<fi_cq_tagged_entry, 64> entries;
+    const auto count = fi_cq_read(queue_.object, entries.data(), entries.size());
+    if (count > 0) {
+      for (const auto& entry : std::span(entries).first(count)) {
+        end(*static_cast<Operation*>(entry.op_context), State::done, entry.tag, entry.len);
+      }
     } else if (count == -FI_EAVAIL) {
       take_error();
     } else if (count != -FI_EAGAIN) {

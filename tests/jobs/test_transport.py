@@ -85,6 +85,10 @@ def test_the_default_provider_has_wildcards(node, courier):
     node.run("-n", 3, courier, "matching").succeeds()
 
 
+def test_thousands_of_requests_at_once(node, courier, carrier):
+    node.run("-n", 2, courier, "backlog", env=carrier).succeeds()
+
+
 def test_each_mistake_is_named(node, courier, carrier):
     assert errors(node.run("-n", 2, courier, "mistakes", env=carrier).succeeds()) == [
         "error: a job of 2 has no rank 2", "error: a message cannot have tag -1; use 0 or more",

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 
 namespace {
@@ -99,6 +100,19 @@ void matching(World& world) {
   }
 }
 
+// More requests at once than libfabric's shm holds.
+void backlog(World& world) {
+  std::vector<int> sent(3000), got(sent.size());
+  std::iota(sent.begin(), sent.end(), 0);
+  const int peer = 1 - world.rank();
+  std::vector<bugle::Request> requests;
+  requests.reserve(2 * sent.size());
+  for (int& value : got) requests.push_back(world.start_receive(peer, 0, &value, sizeof value));
+  for (int& value : sent) requests.push_back(world.start_send(peer, 0, &value, sizeof value));
+  for (auto& request : requests) request.wait();
+  expect(got == sent, "in order");
+}
+
 void mistakes(World& world) {
   Bytes bytes(100);
   world.open_endpoint();
@@ -155,17 +169,13 @@ void wait(World& world) {
 }  // namespace
 
 int main(int, char** argv) {
-  const std::map<std::string, void (*)(World&)> scenes{{"idle", idle},
-                                                       {"describe", describe},
-                                                       {"sizes", sizes},
-                                                       {"matching", matching},
-                                                       {"mistakes", mistakes},
-                                                       {"killed", killed},
-                                                       {"killed-unnamed", killed_unnamed},
-                                                       {"flood", flood},
-                                                       {"deserted", deserted},
-                                                       {"wait", wait},
-                                                       {"interrupts", interrupts}};
+  const std::map<std::string, void (*)(World&)> scenes{
+      {"idle", idle},       {"describe", describe},
+      {"sizes", sizes},     {"matching", matching},
+      {"backlog", backlog}, {"mistakes", mistakes},
+      {"killed", killed},   {"killed-unnamed", killed_unnamed},
+      {"flood", flood},     {"deserted", deserted},
+      {"wait", wait},       {"interrupts", interrupts}};
   return !report([&] {
     World world;
     scenes.at(argv[1])(world);

@@ -3,8 +3,9 @@ add_subdirectory(rmaps)
 add_subdirectory(options)
 
 bugle_library(launcher
-  SOURCES admission.cpp hfi_seats.cpp inquest.cpp launch.cpp lifecycle.cpp plan_report.cpp
-          planner.cpp roll_call.cpp slot_plan.cpp spawns.cpp timeline.cpp user_signals.cpp
+  SOURCES admission.cpp equipment.cpp first_job.cpp hfi_seats.cpp inquest.cpp launch.cpp
+          lifecycle.cpp plan_report.cpp planner.cpp roll_call.cpp slot_plan.cpp spawns.cpp
+          stuck_report.cpp timeline.cpp user_signals.cpp
           direct/door.cpp direct/meeting.cpp direct/step.cpp direct/task.cpp
           dvm/connection.cpp dvm/contact_file.cpp
           head/head.cpp head/names.cpp head/slots.cpp

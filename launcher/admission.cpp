@@ -120,7 +120,7 @@ void Admission::crowd_in() {
 }
 
 void Admission::conclude() {
-  planner_.equip(plan(), daemons_.roll_call(), libraries_);
+  equip(plan(), planner_, daemons_.roll_call(), libraries_);
   step_ = Step::ready;
 }
 

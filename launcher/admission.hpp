@@ -4,7 +4,7 @@
 #include <set>
 
 #include "launcher/daemons.hpp"
-#include "launcher/planner.hpp"
+#include "launcher/equipment.hpp"
 
 namespace bugle::launcher {
 

@@ -30,6 +30,49 @@ std::vector<std::string> seats_as_json(const Layout& layout) {
   return seats;
 }
 
+// A million ranks are too many for a tree of JSON values, so each is joined from ready parts.
+class RanksAsJson {
+ public:
+  explicit RanksAsJson(const Plan& plan) : placement_(plan.mapped.placement) {
+    for (const auto& host : plan.problem.allocation->hosts) hosts_.push_back(dump(host.name));
+    for (const auto& layout : placement_.layouts) seats_.push_back(seats_as_json(layout));
+  }
+
+  void append_to(std::string& text) const {
+    text.reserve(text.size() + most_bytes());  // growing would hold two copies at once
+    std::vector<std::uint32_t> seated(hosts_.size());
+    Rank rank = 0;
+    for (std::size_t app = 0; app < placement_.app_sizes.size(); ++app) {
+      for (const auto end = rank + placement_.app_sizes[app]; rank < end; ++rank) {
+        const auto host = placement_.host_of_rank[rank];
+        fmt::format_to(std::back_inserter(text),
+                       FMT_COMPILE("{}\n  {{\"rank\": {}, \"app\": {}, \"host\": {}, {}}}"),
+                       rank == 0 ? "" : ",", rank, app, hosts_[host],
+                       seats_of(host)[seated[host]++]);
+      }
+    }
+  }
+
+ private:
+  const std::vector<std::string>& seats_of(HostIndex host) const {
+    return seats_[placement_.layout_of_host[host]];
+  }
+
+  std::size_t most_bytes() const {
+    constexpr std::size_t most_around_seat = 64;
+    std::size_t size = 0;
+    for (HostIndex host = 0; host < hosts_.size(); ++host) {
+      for (const auto& seat : seats_of(host))
+        size += most_around_seat + hosts_[host].size() + seat.size();
+    }
+    return size;
+  }
+
+  const Placement& placement_;
+  std::vector<std::string> hosts_;
+  std::vector<std::vector<std::string>> seats_;  // by layout
+};
+
 }  // namespace
 
 Components components_of(const Plan& plan, const options::Request& request,
@@ -41,7 +84,7 @@ Components components_of(const Plan& plan, const options::Request& request,
   if (!request.dvm_file.empty()) return components;
   const auto daemons = static_cast<std::uint32_t>(roll_call.members().size());
   if (daemons > 1) components["plm"] = plm::choose(request.settings, environment).name;
-  components["routed"] = routed::Routing(request.settings, {0, daemons, {}}).component();
+  components["routed"] = routed::Routing(request.settings, {.count = daemons}).component();
   return components;
 }
 
@@ -59,14 +102,7 @@ std::string plan_as_text(const Plan& plan, const Components& components) {
   return text;
 }
 
-// A million ranks are too many for a tree of JSON values, so each is joined from ready parts.
 std::string plan_as_json(const Plan& plan, const Components& components) {
-  const auto& placement = plan.mapped.placement;
-  std::vector<std::string> hosts;
-  for (const auto& host : plan.problem.allocation->hosts) hosts.push_back(dump(host.name));
-  std::vector<std::vector<std::string>> seats;
-  for (const auto& layout : placement.layouts) seats.push_back(seats_as_json(layout));
-
   auto text =
       fmt::format("{{\"components\": {},\n \"hints\": {},\n", dump(components), dump(plan.hints));
   if (plan.hops) {
@@ -75,26 +111,7 @@ std::string plan_as_json(const Plan& plan, const Components& components) {
     text += fmt::format(" \"neighbour_hops\": {},\n", dump(hops));
   }
   text += " \"ranks\": [";
-  // Growing would hold two copies at once.
-  constexpr std::size_t most_around_seat = 64;
-  auto size = text.size();
-  for (HostIndex host = 0; host < hosts.size(); ++host) {
-    for (const auto& seat : seats[placement.layout_of_host[host]]) {
-      size += most_around_seat + hosts[host].size() + seat.size();
-    }
-  }
-  text.reserve(size);
-  std::vector<std::uint32_t> seated(hosts.size());
-  Rank rank = 0;
-  for (std::size_t app = 0; app < placement.app_sizes.size(); ++app) {
-    for (const auto end = rank + placement.app_sizes[app]; rank < end; ++rank) {
-      const auto host = placement.host_of_rank[rank];
-      fmt::format_to(std::back_inserter(text),
-                     FMT_COMPILE("{}\n  {{\"rank\": {}, \"app\": {}, \"host\": {}, {}}}"),
-                     rank == 0 ? "" : ",", rank, app, hosts[host],
-                     seats[placement.layout_of_host[host]][seated[host]++]);
-    }
-  }
+  RanksAsJson(plan).append_to(text);
   text += "]}\n";
   return text;
 }

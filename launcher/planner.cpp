@@ -5,13 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "launcher/hfi_seats.hpp"
-#include "launcher/hints/hints.hpp"
 #include "launcher/streams/input.hpp"
 #include "runtime/os/hwloc.hpp"
 #include "runtime/text/words.hpp"
 #include "transport/hfi/inventory.hpp"
-#include "transport/hfi/request.hpp"
 
 namespace bugle::launcher {
 namespace {
@@ -74,9 +71,26 @@ std::optional<ras::Mentions> hosts_in(const RollCall* pool) {
   return mentions;
 }
 
-bool is_on_one_host(const Placement& placement) {
-  const auto& hosts = placement.host_of_rank;
-  return std::equal(hosts.begin() + 1, hosts.end(), hosts.begin());
+// Open MPI 5 tells jobs apart by the number after the '@', of which it keeps 16 bits.
+std::string name_for(JobId id) {
+  constexpr JobId numbers = 0x7fff;
+  return fmt::format("bugle-{}@{}", os::random_hex(16), (id - 1) % numbers + 1);
+}
+
+// The job knows only the hosts that it uses.
+void put_on_hosts(Job& job, Placement placement, const std::vector<Host>& hosts,
+                  const std::vector<DaemonId>& daemons) {
+  std::vector<HostIndex> index_in_job(hosts.size());
+  for (HostIndex host = 0; host < hosts.size(); ++host) {
+    const auto layout = placement.layout_of_host[host];
+    if (placement.layouts[layout].seats.empty()) continue;
+    index_in_job[host] = job.hosts.size();
+    job.hosts.push_back({hosts[host].name, daemons[host], layout});
+  }
+  for (auto& host : placement.host_of_rank) host = index_in_job[host];
+  job.layouts = std::move(placement.layouts);
+  job.app_sizes = std::move(placement.app_sizes);
+  job.map = compress(placement.host_of_rank);
 }
 
 }  // namespace
@@ -99,21 +113,6 @@ Programs programs_of(const options::Request& request, const Environment& environ
   }
   return programs;
 }
-
-// What the daemons have found on each host of a plan.
-struct Planner::Surveys {
-  const std::vector<DaemonId>& daemons;
-  const RollCall& roll_call;
-  const Libraries& libraries;
-
-  const Survey& of(HostIndex host) const { return roll_call.survey_of(daemons[host]); }
-
-  LibraryFiles library(HostIndex host, std::size_t app) const {
-    const auto asked = libraries.find(daemons[host]);
-    const auto& known = asked != libraries.end() ? asked->second : of(host).libraries;
-    return app < known.size() ? known[app] : LibraryFiles{};
-  }
-};
 
 Planner::Planner(const options::Request& request, const os::Origin& origin, Ground ground)
     : request_(request),
@@ -178,94 +177,21 @@ Plan Planner::place(const RollCall& roll_call) const {
   return plan;
 }
 
-void Planner::equip(Plan& plan, const RollCall& roll_call, const Libraries& libraries) const {
-  const Surveys surveys{plan.daemons, roll_call, libraries};
-  plan.hints = choose_hints(plan.mapped.placement, surveys);
-  choose_hfi_units(plan, surveys);
-}
-
-void Planner::choose_hfi_units(Plan& plan, const Surveys& surveys) const {
-  const auto hfi_units_of = [&](HostIndex host) -> const hfi::Units& {
-    return hfi_units_ ? *hfi_units_ : surveys.of(host).hfi_units;
-  };
-  auto& placement = plan.mapped.placement;
-  const auto host_count = allocation_.hosts.size();
-  HostIndex first = 0;
-  while (first < host_count && hfi_units_of(first).empty()) ++first;
-  if (first == host_count) return;
-
-  HfiProblem problem{{}, {}, plan.transport_key};
-  for (HostIndex host = 0; host < host_count; ++host) {
-    problem.hosts.push_back({&allocation_.hosts[host].name, &hfi_units_of(host)});
-  }
-  const bool on_one_host = is_on_one_host(placement);
-  const auto transport = request_.settings.find("transport");
-  for (std::size_t app = 0; app < programs_.apps.size(); ++app) {
-    auto environment = user_environment(programs_, programs_.apps[app], {});
-    if (transport != request_.settings.end()) {
-      environment["BUGLE_MCA_transport"] = transport->second.value;
-    }
-    const auto library = surveys.library(placement.host_of_rank.front(), app);
-    const auto use = judge_hfi_use(environment, library.links_fabric_library, on_one_host);
-    problem.programs.push_back({std::move(environment), use});
-  }
-  std::ranges::move(seat_on_hfi_units(placement, problem), std::back_inserter(plan.notes));
-  if (!problem.programs.front().environment.contains(hfi::key_variable)) {
-    plan.hints.emplace(hfi::key_variable, hfi::as_uuid(hfi::key_from(plan.transport_key)));
-  }
-}
-
-Environment Planner::choose_hints(const Placement& placement, const Surveys& surveys) const {
-  if (ground_.step != nullptr && !ground_.step->runs_one_program) return {};
-  hints::Evidence evidence;
-  auto host = placement.host_of_rank.begin();
-  evidence.on_one_host = is_on_one_host(placement);
-  for (std::size_t app = 0; app < programs_.apps.size(); ++app) {
-    evidence.environments.push_back(user_environment(programs_, programs_.apps[app], {}));
-    std::vector<bool> seen(allocation_.hosts.size());
-    for (const auto end = host + placement.app_sizes[app]; host != end; ++host) {
-      if (seen[*host]) continue;
-      seen[*host] = true;
-      evidence.hardware.push_back(surveys.of(*host).hardware);
-      evidence.libraries.push_back(surveys.library(*host, app));
-    }
-  }
-  return hints::choose(evidence, request_.settings);
+InputMode Planner::input_mode_for(const Placement& placement) const {
+  if (ground_.step != nullptr) return InputMode::tasks;
+  const bool rank_is_here = request_.dvm_file.empty() &&
+                            placement.host_of_rank[request_.input_rank] == allocation_.this_host;
+  return streams::choose_input_mode(request_, placement.host_of_rank.size(), rank_is_here);
 }
 
 Job Planner::job_for(Plan plan, JobId id, const RollCall& roll_call) const {
   auto& placement = plan.mapped.placement;
-  // Open MPI 5 tells jobs apart by the number after the '@', of which it keeps 16 bits.
-  constexpr JobId numbers = 0x7fff;
-  Job job{id,
-          fmt::format("bugle-{}@{}", os::random_hex(16), (id - 1) % numbers + 1),
-          std::move(plan.transport_key),
-          programs_,
-          std::move(plan.hints),
-          origin_.heritage};
-
-  // The job knows only the hosts that it uses.
-  std::vector<HostIndex> index_in_job(allocation_.hosts.size());
-  for (HostIndex host = 0; host < allocation_.hosts.size(); ++host) {
-    const auto layout = placement.layout_of_host[host];
-    if (placement.layouts[layout].seats.empty()) continue;
-    index_in_job[host] = job.hosts.size();
-    job.hosts.push_back({allocation_.hosts[host].name, plan.daemons[host], layout});
-  }
-  const bool input_rank_is_here =
-      request_.dvm_file.empty() &&
-      placement.host_of_rank[request_.input_rank] == allocation_.this_host;
-  for (auto& host : placement.host_of_rank) host = index_in_job[host];
-
-  job.layouts = std::move(placement.layouts);
-  job.app_sizes = std::move(placement.app_sizes);
-  job.map = compress(placement.host_of_rank);
+  Job job{id,        name_for(id),          std::move(plan.transport_key),
+          programs_, std::move(plan.hints), origin_.heritage};
   job.universe_size = std::max<std::uint32_t>(
       request_.universe_size.value_or(placement.universe_size), placement.host_of_rank.size());
-  job.input =
-      ground_.step != nullptr
-          ? InputMode::tasks
-          : streams::choose_input_mode(request_, placement.host_of_rank.size(), input_rank_is_here);
+  job.input = input_mode_for(placement);
+  put_on_hosts(job, std::move(placement), allocation_.hosts, plan.daemons);
   job.input_rank = request_.input_rank;
   job.merge_stderr = request_.output.merge_stderr;
   job.output_window =

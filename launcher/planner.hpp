@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -23,13 +22,10 @@ struct Plan {
   std::optional<rmaps::NeighbourHops> hops = {};  // in a dry run that knows the fabric
 };
 
-// Of each program, where a daemon was asked after its Hello.
-using Libraries = std::map<DaemonId, std::vector<LibraryFiles>>;
-
 Programs programs_of(const options::Request& request, const Environment& environment);
 
-// From a request to a job, in steps: what can be checked before any daemon starts, what needs the
-// hosts' topologies, and what needs their libraries.
+// From a request to a job, in steps: what can be checked before any daemon starts, and what needs
+// the hosts' topologies. What needs their libraries is for equip().
 class Planner {
  public:
   struct Ground {
@@ -43,6 +39,14 @@ class Planner {
   const ras::Allocation& allocation() const { return allocation_; }
   const Programs& programs() const { return programs_; }
 
+  // Those that stand for every host's, beside a stored topology.
+  const std::optional<hfi::Units>& stored_hfi_units() const { return hfi_units_; }
+
+  // The tasks of a step may each run their own.
+  bool knows_every_program() const {
+    return ground_.step == nullptr || ground_.step->runs_one_program;
+  }
+
   // A dry run on a stored topology leaves the other hosts alone.
   bool asks_hosts() const { return !request_.dry_run || !topology_; }
 
@@ -50,21 +54,17 @@ class Planner {
   std::vector<std::optional<DaemonId>> daemons(const RollCall& roll_call) const;
 
   Plan place(const RollCall& roll_call) const;
-  void equip(Plan& plan, const RollCall& roll_call, const Libraries& libraries) const;
   Job job_for(Plan plan, JobId id, const RollCall& roll_call) const;
 
  private:
-  struct Surveys;
-
-  Environment choose_hints(const Placement& placement, const Surveys& surveys) const;
-  void choose_hfi_units(Plan& plan, const Surveys& surveys) const;
+  InputMode input_mode_for(const Placement& placement) const;
 
   const options::Request& request_;
   const os::Origin& origin_;
   Ground ground_;
   rmaps::Policy policy_;
   std::optional<Topology> topology_;
-  std::optional<hfi::Units> hfi_units_;  // where they stand for every host's
+  std::optional<hfi::Units> hfi_units_;
   ras::Allocation allocation_;
   std::optional<rmaps::FabricOrder> fabric_order_;
   Programs programs_;

@@ -5,6 +5,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "runtime/bytes.hpp"
 #include "runtime/os/this_process.hpp"
 
 namespace bugle::direct {
@@ -78,8 +79,7 @@ os::Descriptor knock(const std::string& address, Rank rank, std::uint32_t local_
   const auto size = address.copy(reinterpret_cast<char*>(&door), sizeof door);
   const Introduction self{rank, local_rank, pmi_fd};
   if (::connect(socket.get(), reinterpret_cast<sockaddr*>(&door), size) != 0 ||
-      process_behind(socket) == 0 ||
-      !os::write_all(socket.get(), {reinterpret_cast<const char*>(&self), sizeof self})) {
+      process_behind(socket) == 0 || !os::write_all(socket.get(), bytes_of(self))) {
     throw os::system_failure("reach the task that is this host's daemon");
   }
   return socket;

@@ -62,6 +62,24 @@ void refuse_what_srun_decides(const options::Request& request) {
   }
 }
 
+bool is_first_task(const Environment& environment) {
+  return value_of(environment, "SLURM_PROCID") == "0";
+}
+
+void check_request(const options::Request& request, const Environment& environment) try {
+  refuse_what_srun_decides(request);
+} catch (const Error& error) {
+  if (is_first_task(environment)) throw;
+  ::_exit(error.status());  // every task finds the same, and one message is enough
+}
+
+// Where the other hosts' daemons call the launcher, if this task becomes that.
+std::optional<overlay::Port> port_for_daemons(const Environment& environment) {
+  const bool is_alone = value_of(environment, "SLURM_STEP_NUM_NODES") == "1";
+  if (!is_first_task(environment) || is_alone) return std::nullopt;
+  return overlay::open_port();
+}
+
 // Of the daemon's order, only the variables and the PMI socket apply.
 os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options::Request& request,
                            const os::Origin& origin) {
@@ -116,22 +134,13 @@ bool is_task(const options::Request& request, const Environment& environment) {
 
 void run_task(const options::Request& request, const os::Origin& origin,
               const launcher::Timeline& timeline) {
-  const bool is_first = value_of(origin.environment, "SLURM_PROCID") == "0";
-  try {
-    refuse_what_srun_decides(request);
-  } catch (const Error& error) {
-    if (is_first) throw;
-    ::_exit(error.status());  // every task finds the same, and one message is enough
-  }
+  check_request(request, origin.environment);
   Door door;
-  Card card{door.address(), os::own_cpus(), request.apps.front().argv.front()};
   auto key = wire::random_key();
-  std::optional<overlay::Port> port;
-  if (is_first) {
-    card.key.assign(key.begin(), key.end());
-    if (value_of(origin.environment, "SLURM_STEP_NUM_NODES") != "1") port = overlay::open_port();
-    if (port) card.contact = port->contact;
-  }
+  auto port = port_for_daemons(origin.environment);
+  const Card card{door.address(), os::own_cpus(), request.apps.front().argv.front(),
+                  is_first_task(origin.environment) ? std::string(key.begin(), key.end()) : "",
+                  port ? port->contact : wire::Contact{}};
   const auto meeting = meet(card, request.settings, plm::launch_timeout(request.settings));
 
   const pid_t keeper = meeting.local_rank == 0 ? ::fork() : 0;

@@ -11,6 +11,7 @@
 #include "launcher/options/foreign_parameters.hpp"
 #include "runtime/error.hpp"
 #include "runtime/os/prefix.hpp"
+#include "runtime/os/shortage.hpp"
 #include "runtime/text/words.hpp"
 #include "transport/hfi/inventory.hpp"
 
@@ -120,12 +121,10 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace bugle::info
 
-int main(int argc, char** argv) {
-  try {
-    return bugle::info::run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "bugle-info: %s\n", failure.what());
-    const auto* error = dynamic_cast<const bugle::Error*>(&failure);
-    return error != nullptr ? error->status() : bugle::status::runtime_failure;
-  }
+int main(int argc, char** argv) try {
+  return bugle::info::run(argc, argv);
+} catch (const std::exception& exception) {
+  const auto error = bugle::os::as_error(exception);
+  std::fprintf(stderr, "bugle-info: %s\n", error.what());
+  return error.status();
 }

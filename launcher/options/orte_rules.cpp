@@ -160,6 +160,16 @@ const Rule* find_rule(std::string_view name) {
   return found == rules.end() ? nullptr : &*found;
 }
 
+// The parameters that start so set up ORTE or PRRTE itself.
+// clang-format off
+constexpr auto families = std::to_array<std::string_view>({
+    "orte", "prte", "oob", "rml", "odls", "iof", "grpcomm", "errmgr", "filem", "regx", "rtc",
+    "state", "plm_base", "plm_rsh", "plm_slurm", "plm_tm", "plm_alps", "ras_base", "ras_slurm",
+    "ras_simulator", "ras_gridengine", "rmaps_base", "rmaps_default", "routed_base",
+    "plm_ssh_assume_same_shell", "plm_ssh_delay", "plm_ssh_disable", "plm_ssh_force_ssh",
+    "plm_ssh_pass"});
+// clang-format on
+
 }  // namespace
 
 std::optional<Assignments> apply_orte_rule(const Assignment& assignment) {
@@ -169,35 +179,6 @@ std::optional<Assignments> apply_orte_rule(const Assignment& assignment) {
 }
 
 bool is_needless(std::string_view name) {
-  constexpr auto families = std::to_array<std::string_view>({"orte",
-                                                             "prte",
-                                                             "oob",
-                                                             "rml",
-                                                             "odls",
-                                                             "iof",
-                                                             "grpcomm",
-                                                             "errmgr",
-                                                             "filem",
-                                                             "regx",
-                                                             "rtc",
-                                                             "state",
-                                                             "plm_base",
-                                                             "plm_rsh",
-                                                             "plm_slurm",
-                                                             "plm_tm",
-                                                             "plm_alps",
-                                                             "ras_base",
-                                                             "ras_slurm",
-                                                             "ras_simulator",
-                                                             "ras_gridengine",
-                                                             "rmaps_base",
-                                                             "rmaps_default",
-                                                             "routed_base",
-                                                             "plm_ssh_assume_same_shell",
-                                                             "plm_ssh_delay",
-                                                             "plm_ssh_disable",
-                                                             "plm_ssh_force_ssh",
-                                                             "plm_ssh_pass"});
   // Open MPI 4's ranks read these two themselves.
   if (name == "orte_precondition_transports" || name == "orte_base_help_aggregate") return false;
   const bool in_family = std::ranges::any_of(families, [name](std::string_view family) {

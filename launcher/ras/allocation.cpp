@@ -92,6 +92,7 @@ using Readings = std::map<std::vector<std::string>, Mentions>;
 struct Named {
   Readings files;
   Readings lists;
+  Mentions this_host{{.host = {"localhost"}}};  // for a program that is given none
 };
 
 struct Offered {
@@ -116,39 +117,47 @@ Named read_named(const std::vector<HostSources>& apps) {
   return named;
 }
 
+Roster roster_of(const Offered& offered, const Named& named, Resolve resolve) {
+  std::vector<const Mentions*> sources{&offered.hosts, &named.this_host};
+  for (const Readings* readings : {&named.files, &named.lists}) {
+    for (const auto& reading : *readings) sources.push_back(&reading.second);
+  }
+  return {sources, offered.terms, resolve};
+}
+
+std::vector<AppHosts> hosts_of_each(const std::vector<HostSources>& apps, const Offered& offered,
+                                    const Named& named, const Roster& roster) {
+  const AppHosts pool = add_up(offered.hosts, roster);
+  std::unordered_map<HostIndex, std::uint32_t> typed_slots;
+  std::vector<AppHosts> chosen;
+  for (const auto& [lists, files, is_its_own] : apps) {
+    AppHosts listed = add_up(named.lists.at(lists), roster);
+    for (auto& share : listed.shares) {
+      if (is_its_own && share.slots) share.slots = typed_slots[share.host] += *share.slots;
+    }
+    auto hosts = narrow(pool, offered.description, add_up(named.files.at(files), roster), roster);
+    hosts = narrow(hosts, files.empty() ? offered.description : "the host file " + files.front(),
+                   std::move(listed), roster);
+    chosen.push_back(hosts.shares.empty() ? add_up(named.this_host, roster) : std::move(hosts));
+  }
+  return chosen;
+}
+
 }  // namespace
 
 Allocation allocate(const std::vector<HostSources>& apps, const mca::Settings& settings,
                     const Environment& environment, Resolve resolve,
                     std::optional<Mentions> running) {
   const bool hosts_named = !std::ranges::all_of(apps, &HostSources::empty);
-  const auto [component, pool_name, granted, terms] =
+  const auto offered =
       running
           ? Offered{"dvm", "the list of standing daemons", std::move(*running), {.may_be_here = 0}}
           : ask_component(settings, {&environment, hosts_named});
   const Named named = read_named(apps);
-  const Mentions this_host{{.host = {"localhost"}}};
-
-  std::vector<const Mentions*> sources{&granted, &this_host};
-  for (const Readings* readings : {&named.files, &named.lists}) {
-    for (const auto& reading : *readings) sources.push_back(&reading.second);
-  }
-  const Roster roster(sources, terms, resolve);
-
-  Allocation allocation{.component = component, .task_cpus = terms.task_cpus};
-  const AppHosts pool = add_up(granted, roster);
-
-  std::unordered_map<HostIndex, std::uint32_t> typed_slots;
-  for (const auto& [lists, files, is_its_own] : apps) {
-    AppHosts listed = add_up(named.lists.at(lists), roster);
-    for (auto& share : listed.shares) {
-      if (is_its_own && share.slots) share.slots = typed_slots[share.host] += *share.slots;
-    }
-    AppHosts hosts = narrow(pool, pool_name, add_up(named.files.at(files), roster), roster);
-    hosts = narrow(hosts, files.empty() ? pool_name : "the host file " + files.front(),
-                   std::move(listed), roster);
-    allocation.apps.push_back(hosts.shares.empty() ? add_up(this_host, roster) : std::move(hosts));
-  }
+  const Roster roster = roster_of(offered, named, resolve);
+  const Terms& terms = offered.terms;
+  Allocation allocation{.component = offered.component, .task_cpus = terms.task_cpus};
+  allocation.apps = hosts_of_each(apps, offered, named, roster);
   roster.keep_used(allocation);
   if (terms.launcher_is_confined && allocation.this_host) {
     allocation.hosts[*allocation.this_host].name = terms.this_host;

@@ -60,6 +60,14 @@ InputMode choose_input_mode(const options::Request& request, std::uint32_t job_s
              : InputMode::terminal_input;
 }
 
+std::vector<DaemonId> relay_targets(const Job& job) {
+  if (is_relayed_to_one(job.input)) return {job.hosts[expand(job.map)[job.input_rank]].daemon};
+  if (job.input != InputMode::relayed_to_all) return {};
+  std::vector<DaemonId> daemons(job.hosts.size());
+  std::ranges::transform(job.hosts, daemons.begin(), &JobHost::daemon);
+  return daemons;
+}
+
 TerminalSettings::TerminalSettings() { ::tcgetattr(STDIN_FILENO, &settings_); }
 
 // With output to a pipe, the settings may be a pager's.

@@ -18,6 +18,9 @@ namespace bugle::streams {
 InputMode choose_input_mode(const options::Request& request, std::uint32_t job_size,
                             bool rank_is_here);
 
+// The daemons whose ranks read standard input through an InputRelay.
+std::vector<DaemonId> relay_targets(const Job& job);
+
 // A rank that is killed cannot put the terminal back as it found it.
 class TerminalSettings {
  public:

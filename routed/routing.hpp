@@ -12,7 +12,6 @@
 namespace bugle::routed {
 
 struct Membership {
-  std::uint32_t epoch = 0;
   std::uint32_t count = 1;
   std::set<DaemonId> dead;  // never the root
   std::uint32_t late = 0;  // after the `count` that the shape is made for; only the root keeps this

@@ -25,8 +25,4 @@ std::uint32_t Share::app_of(Rank rank) const {
   return std::upper_bound(app_starts_.begin(), app_starts_.end(), rank) - app_starts_.begin() - 1;
 }
 
-std::uint32_t Share::local_rank_of(Rank rank) const {
-  return std::lower_bound(ranks_.begin(), ranks_.end(), rank) - ranks_.begin();
-}
-
 }  // namespace bugle

@@ -30,7 +30,6 @@ class Share {
 
   // Ascending. A rank's place here is its local rank.
   const std::vector<Rank>& ranks() const { return ranks_; }
-  std::uint32_t local_rank_of(Rank rank) const;
 
  private:
   Share(Job job, HostIndex host);

@@ -109,8 +109,6 @@ TEST(Share, KnowsItsOwnHostAndRanks) {
   EXPECT_EQ(share.host_name(), "b");
   EXPECT_TRUE(share.layout().oversubscribed);
   EXPECT_THAT(share.ranks(), ElementsAre(1, 2, 5));
-  EXPECT_EQ(share.local_rank_of(1), 0U);
-  EXPECT_EQ(share.local_rank_of(5), 2U);
 }
 
 TEST(Share, KnowsEveryRanksDaemonAndProgram) {

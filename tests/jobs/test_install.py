@@ -75,7 +75,7 @@ def test_the_deb_runs_a_users_job_across_hosts(own_cluster, deb, guest, mpi):
         site.command(site.testbed.agent, host, f"set -e; {script}", **LONG).succeeds()
     key = guest.copy(site.testbed.state / "ssh/user_key")
     os.chown(key, guest.uid, guest.uid)
-    site.options += ["--mca", "plm_ssh_args", f"-i {key}"]
+    site.shell(f"echo 'plm_ssh_args = -i {key}' >>/etc/bugle-mca-params.conf").succeeds()
     site.launcher = [guest.prefix, "env", "-i", "-C", guest.folder, f"HOME={guest.folder}",
                      "PATH=/usr/bin", "TMPDIR=/run/tmp", "bugle"]
     site.spread(2)
@@ -141,11 +141,13 @@ def test_the_module_leads_to_the_programs_and_pkg_config_to_the_library(local, m
     (local.work / "modules").mkdir()
     (local.work / "modules/bugle").symlink_to(moved / "share/bugle/modulefiles/bugle")
     job = local.shell(f"""
-        source /usr/share/modules/init/bash; module use $PWD/modules; module load bugle
-        set -e; command -v bugle; echo $BUGLE_PREFIX
+        source /usr/share/modules/init/bash; unset MANPATH
+        module use $PWD/modules; module load bugle
+        set -e; command -v bugle; echo $BUGLE_PREFIX; echo $MANPATH
         g++ {ROOT}/examples/ring.cpp -o ring $(pkg-config --cflags --libs bugle)
         bugle -n 2 ./ring""", **LONG)
-    assert job.succeeds().out.splitlines()[:2] == [f"{moved}/bin/bugle", str(moved)]
+    assert job.succeeds().out.splitlines()[:3] == [
+        f"{moved}/bin/bugle", str(moved), f"{moved}/share/man:"]
     assert "rank 0 of 2 heard from rank 1" in job.out
 
 

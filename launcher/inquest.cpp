@@ -52,15 +52,9 @@ std::string Inquest::findings() const {
   }
   Ranks outside;
   Ranks behind;
-  std::map<std::string, Ranks> stacks;
   for (const auto& [source, state] : states_) {
     outside[source] = state.outside;
     if (fenced.contains(state.job)) behind[source] = state.at_work;
-    for (const auto& [stack, ranks] : state.stacks) stacks[stack][source] = ranks;
-  }
-  std::vector<std::string> silent;
-  for (const auto& [job, daemons] : awaited_) {
-    for (const auto daemon : daemons) silent.push_back(names_.at(daemon));
   }
 
   std::string report;
@@ -69,12 +63,29 @@ std::string Inquest::findings() const {
   };
   add("not joined", list(outside));
   add("not reached the fence", list(behind));
-  add("no answer from", text::list_some(silent));
-  for (const auto& [stack, ranks] : stacks) {
-    report += fmt::format("\n  stack of {}:", list(ranks));
-    for (const auto& frame : text::split(stack, "\n")) report += "\n    " + frame;
+  add("no answer from", text::list_some(silent_hosts()));
+  return report + stacks();
+}
+
+std::vector<std::string> Inquest::silent_hosts() const {
+  std::vector<std::string> silent;
+  for (const auto& [job, daemons] : awaited_) {
+    for (const auto daemon : daemons) silent.push_back(names_.at(daemon));
   }
-  return report;
+  return silent;
+}
+
+std::string Inquest::stacks() const {
+  std::map<std::string, Ranks> by_stack;
+  for (const auto& [source, state] : states_) {
+    for (const auto& [stack, ranks] : state.stacks) by_stack[stack][source] = ranks;
+  }
+  std::string paragraphs;
+  for (const auto& [stack, ranks] : by_stack) {
+    paragraphs += fmt::format("\n  stack of {}:", list(ranks));
+    for (const auto& frame : text::split(stack, "\n")) paragraphs += "\n    " + frame;
+  }
+  return paragraphs;
 }
 
 }  // namespace bugle::launcher

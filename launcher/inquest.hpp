@@ -30,6 +30,8 @@ class Inquest {
   using Ranks = std::map<Source, std::vector<Rank>>;
 
   std::string list(const Ranks& ranks) const;
+  std::vector<std::string> silent_hosts() const;
+  std::string stacks() const;
 
   std::vector<std::string> names_;
   JobId first_job_;

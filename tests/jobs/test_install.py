@@ -41,7 +41,8 @@ target_link_libraries(racks PRIVATE Bugle::component)
 
 
 def output(*argv):
-    return subprocess.check_output(argv, text=True, timeout=300)
+    """With a wary umask, which must not get into the packages."""
+    return subprocess.check_output(argv, text=True, timeout=300, umask=0o077)
 
 
 def install(prefix):
@@ -105,6 +106,12 @@ def test_the_tarball_runs_where_it_is_unpacked(remote, packages):
     remote.command("tar", "-xf", list(packages.glob("*.tar.gz")), "--strip-components=1").succeeds()
     remote.launcher = remote.work / "bin/bugle"
     assert remote.run("-n", 2, "hostname").succeeds().lines == ["node1", "node2"]
+
+
+def test_every_user_can_read_what_is_packed(deb, packages):
+    listing = output("dpkg-deb", "--contents", deb)
+    listing += output("tar", "-tvf", *packages.glob("*.tar.gz"))
+    assert [line for line in listing.splitlines() if line[7] != "r"] == []
 
 
 def test_no_program_looks_for_libraries_in_the_working_folder_or_the_build(moved):

@@ -69,6 +69,10 @@ overlay::Pulses::Events Node::pulse_events() {
           },
           [this](DaemonId neighbour, const std::string& reason) {
             if (!events_.launcher && neighbour == setup_.starter) {
+              // Agents behind the same cut would never end, and the wait for them is long.
+              for (const auto branch : router_.boot_tree().branches()) {
+                branches_.abandon(branch.first, "its starter is cut off");
+              }
               throw runtime_failure("it is cut off from the daemon that started it");
             }
             branches_.abandon(neighbour, reason);

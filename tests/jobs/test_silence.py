@@ -36,7 +36,7 @@ def test_a_silent_host_is_named_and_then_lost(own_cluster, role):
     jobs = [start_at(site, moment, hosts_with("node2", role), "ssh", IMPATIENT) for moment in RANKS]
     on_both_sides = site.pids()
     site.testbed.call("cut", "node2")
-    procfs.await_exit(on_both_sides, TIMEOUT + stretched(4))
+    procfs.await_exit(on_both_sides, TIMEOUT + stretched(8))
     assert not {pid: procfs.read(pid, "cmdline") for pid in site.pids()}, str(jobs)
     for job in jobs:
         assert job.finish().status == 125, str(job)

@@ -1,9 +1,9 @@
 #include "ess/variables.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include "runtime/job/ids.hpp"
+#include "runtime/os/host_name.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ess {
@@ -59,10 +59,6 @@ std::string_view sign_of_launcher(const Environment& environment) {
   return environment.contains("PMI_PORT") ? "PMI_PORT" : "";
 }
 
-std::string this_host() {
-  utsname names{};
-  ::uname(&names);
-  return names.nodename;
-}
+std::string this_host() { return os::host_name(); }
 
 }  // namespace bugle::ess

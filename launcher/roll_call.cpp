@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/os/this_process.hpp"
+#include "runtime/os/host_name.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::launcher {

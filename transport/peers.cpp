@@ -1,11 +1,11 @@
 #include "transport/peers.hpp"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <bugle/transport.hpp>
 
 #include "runtime/mca/parameter.hpp"
+#include "runtime/os/host_name.hpp"
 #include "runtime/os/leftovers.hpp"
 
 namespace bugle::transport {
@@ -23,13 +23,6 @@ constexpr auto host_key = "bugle.transport.host";
 constexpr auto port_key = "bugle.transport.port";
 constexpr auto pid_key = "bugle.transport.pid";
 
-// A starter's name for a host may be one that only it can resolve.
-std::string kernel_name() {
-  utsname names{};
-  ::uname(&names);
-  return names.nodename;
-}
-
 }  // namespace
 
 Peers::Peers(const Directory& directory, const mca::Settings& settings,
@@ -39,7 +32,7 @@ Peers::Peers(const Directory& directory, const mca::Settings& settings,
   if (const auto session = value_of(environment, "BUGLE_SESSION"); !session.empty()) {
     os::claim_process(session, ::getpid());
   }
-  directory.put(host_key, kernel_name());
+  directory.put(host_key, os::host_name());
   directory.put(pid_key, std::to_string(::getpid()));
   if (directory.size > 1 && watch_peers(settings)) {
     directory.put(port_key, std::to_string(beacon_.emplace().port()));
@@ -107,7 +100,7 @@ std::string Peers::obituary(Rank peer) const {
                      directory_.describe(peer), directory_.rank);
 }
 
-bool Peers::is_local(Rank peer) const { return directory_.get(peer, host_key) == kernel_name(); }
+bool Peers::is_local(Rank peer) const { return directory_.get(peer, host_key) == os::host_name(); }
 
 // Under a starter other than bugle, nobody else would.
 void Peers::remove_leftovers() const {

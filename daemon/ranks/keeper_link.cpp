@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "runtime/os/this_process.hpp"
+#include "runtime/os/host_name.hpp"
 
 namespace bugle::ranks {
 

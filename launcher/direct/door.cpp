@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/bytes.hpp"
+#include "runtime/os/host_name.hpp"
 #include "runtime/os/this_process.hpp"
 
 namespace bugle::direct {

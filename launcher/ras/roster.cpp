@@ -2,6 +2,7 @@
 
 #include "launcher/ras/this_host.hpp"
 #include "runtime/error.hpp"
+#include "runtime/os/host_name.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ras {
@@ -40,7 +41,7 @@ void Roster::add(const Host& host, bool is_this_host) {
   if (is_this_host && !host.user.empty() && !is_own_user(host.user)) {
     if (!other_logins_.contains(login_of(host))) other_logins_[login_of(host)] = append(host);
   } else if (is_this_host) {
-    if (!this_host_) this_host_ = append({own_host_name()});
+    if (!this_host_) this_host_ = append({os::host_name()});
     index_by_name_.emplace(std::move(name), *this_host_);
   } else if (const auto known = index_by_name_.find(name); known == index_by_name_.end()) {
     index_by_name_.emplace(std::move(name), append(host));

@@ -14,6 +14,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/os/host_name.hpp"
 #include "runtime/os/network.hpp"
 #include "runtime/text/words.hpp"
 
@@ -139,12 +140,6 @@ void mark_by_address(const std::vector<std::string>& names,
 
 }  // namespace
 
-std::string own_host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX + 1);
-  return name.data();
-}
-
 bool is_own_user(std::string_view user) {
   const passwd* account = getpwuid(geteuid());
   return account != nullptr && user == account->pw_name;
@@ -152,7 +147,7 @@ bool is_own_user(std::string_view user) {
 
 std::vector<bool> stand_for_this_host(const std::vector<std::string>& names,
                                       const std::vector<Resolve>& resolves) {
-  const std::string own_name = text::lower_case(own_host_name());
+  const std::string own_name = text::lower_case(os::host_name());
   std::vector<bool> local(names.size());
   std::vector<std::size_t> in_doubt;
   for (std::size_t index = 0; index < names.size(); ++index) {

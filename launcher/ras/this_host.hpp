@@ -8,8 +8,6 @@
 
 namespace bugle::ras {
 
-std::string own_host_name();
-
 bool is_own_user(std::string_view user);
 
 // For each of `names`, which are in lower case, whether it stands for this host.

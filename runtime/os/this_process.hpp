@@ -21,8 +21,6 @@ Origin begin_process();
 // Raises the soft limit to the hard one: a daemon holds four descriptors a rank.
 void allow_many_descriptors();
 
-std::string host_name();
-
 // Unguessable, as lower-case hexadecimal.
 std::string random_hex(std::size_t bytes);
 

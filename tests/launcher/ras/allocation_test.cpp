@@ -9,6 +9,7 @@
 
 #include "launcher/ras/framework.hpp"
 #include "launcher/ras/this_host.hpp"
+#include "runtime/os/host_name.hpp"
 #include "tests/text/fixtures.hpp"
 
 namespace bugle::ras {
@@ -162,9 +163,9 @@ TEST(HostFile, TheExampleIsValid) {
 
 TEST(ThisHost, IsOneHostUnderAllItsNames) {
   const auto allocation =
-      allocation_of({{.lists = {"LocalHost,aa,127.0.0.9,[::1]", own_host_name()}}});
+      allocation_of({{.lists = {"LocalHost,aa,127.0.0.9,[::1]", os::host_name()}}});
   EXPECT_EQ(describe(allocation), "SELF:4 aa:1");
-  EXPECT_EQ(allocation.hosts[0].name, own_host_name());
+  EXPECT_EQ(allocation.hosts[0].name, os::host_name());
   EXPECT_EQ(allocation.index_by_name.at("127.0.0.9"), 0);
   EXPECT_EQ(listed("127.example.org"), "127.example.org?");
 }

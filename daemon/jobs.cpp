@@ -54,6 +54,7 @@ void Jobs::start(std::function<void(const Survey&)> on_surveyed) {
   survey(boot.is_standing ? 0 : first_job, boot.programs, std::move(on_surveyed));
   hwloc_ = os::Hwloc::of_this_host(hardware.fabric || hardware.accelerator);
   pmix_.emplace(loop_, exchange_, *hwloc_, boot.hosts.front().name, folder());
+  if (boot.is_standing) pmix_->start();  // later, its failure would end other jobs
 }
 
 void Jobs::survey(JobId id, const Programs& programs, std::function<void(const Survey&)> done) {

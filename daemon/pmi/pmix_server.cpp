@@ -37,6 +37,7 @@ void prepare_environment() {
   // The library logs an error for each rank that is ended while it connects.
   if (!is_debugged)
     ::setenv("PMIX_OUTPUT_STDERR_FD", std::to_string(os::open_null().release()).c_str(), 1);
+  ::unsetenv("PMIX_MCA_ptl_base_disable_ipv4_family");  // the port is Bugle's
   ::setenv("PMIX_MCA_gds", store, 1);
   ::setenv("PMIX_MCA_psec", security, 1);
   // Plugins that take time to load. Compressing a fence also takes longer than sending it.

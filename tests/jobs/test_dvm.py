@@ -1,6 +1,7 @@
 """bugle-dvm, and jobs on its standing daemons."""
 
 import os
+import resource
 import signal
 
 import pytest
@@ -189,6 +190,19 @@ def test_a_failed_job_ends_alone(site):
     site.run("-n", 3, sh("[ $BUGLE_RANK != 2 ] || exit 5; exec sleep 600")).fails(5, "rank 2")
     site.run("-n", 3, "./nope").fails(127, "./nope")
     site.run("--timeout", 1, "-n", 3, "sleep", 600).fails(124)
+    release(other)
+
+
+@pytest.mark.unsanitized("the checks need descriptors of their own")
+def test_the_first_pmix_job_of_a_daemon_with_few_descriptors_ends_no_other(local, pmix_client):
+    Dvm(local, "-H", "localhost:2")
+    other = hold(local, 1)
+    [head] = local.pids("bugle-dvm")
+    most = len(os.listdir(f"/proc/{head}/fd")) + 32
+    for limit in range(most - 24, most, 2):
+        resource.prlimit(head, resource.RLIMIT_NOFILE, (limit, most))
+        job = local.run("-n", 1, pmix_client)
+        assert job.status in (0, 125), str(job)
     release(other)
 
 

@@ -231,8 +231,9 @@ def test_each_host_keeps_to_the_gpus_that_slurm_gave_it(slurm):
 
 
 def test_a_signal_for_the_steps_reaches_the_ranks_on_the_batch_host_too(slurm):
-    rank = sh("trap 'echo got it; exit 0' USR1; "
-              "sh -c 'echo ready $SLURM_JOB_ID; exec sleep 600' & wait")
+    # Slurm signals one process after another, so the child must not end the wait first.
+    rank = sh("trap 'echo got it; kill $!; exit 0' USR1; "
+              "(trap '' USR1; echo ready $SLURM_JOB_ID; exec sleep 600) & wait")
     script = slurm.script("batch", slurm.line(rank))
     job = slurm.spawn(sh(f"sbatch --quiet -N2 -n2 -o {slurm.gate('out')} {script}; cat out"))
     [number, _] = job.wait_for(r"ready (\d+)\n", 2)

@@ -62,11 +62,11 @@ def test_ess_agrees_with_slurm(slurm, actor, layout, plugin):
     assert not litter(slurm)
 
 
-@pytest.mark.parametrize("plugin", ["none", "pmix"])
-def test_a_step_of_two_parts_is_one_job(slurm, actor, plugin):
-    job = slurm.command("salloc", "-Q", "-N3", "-n12", "srun", f"--mpi={plugin}",
+def test_a_step_of_two_parts_is_one_job(slurm, actor):
+    """With --mpi=pmix, Slurm 22.05's srun itself can hang at the end of any such step."""
+    job = slurm.command("salloc", "-Q", "-N3", "-n12", "srun", "--mpi=none",
                         "-N1", "-n1", actor, ":", "-N2", "-n2", actor)
-    assert_acted(job, PLUGINS[plugin], ["node1", "node2", "node3"])
+    assert_acted(job, "slurm", ["node1", "node2", "node3"])
 
 
 def test_self_is_one_line(local):

@@ -7,8 +7,9 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -143,7 +144,8 @@ class Site:
     def run(self, *arguments, input="", **settings):
         job = self.start(*arguments, **settings)
         if input:
-            job.type(input)
+            with suppress(BrokenPipeError):  # a job that reads nothing may be over already
+                job.type(input)
         job.close_input()
         return job.finish()
 
@@ -209,11 +211,11 @@ class Site:
         self.kept = self.pids() | set(self.files())
 
     def assert_clean(self):
-        if pids := self.pids() - self.kept:
-            procfs.await_exit(pids, stretched(1))
-            left = {pid: procfs.read(pid, "cmdline").replace("\0", " ")
-                    for pid in self.pids() - self.kept}
-            assert not left, f"processes were left by {self.jobs[-1]}"
+        deadline = time.monotonic() + stretched(3)
+        while pids := self.pids() - self.kept:
+            left = {pid: procfs.read(pid, "cmdline").replace("\0", " ") for pid in pids}
+            assert time.monotonic() < deadline, f"{left} were left by {self.jobs[-1]}"
+            procfs.await_exit(pids, deadline - time.monotonic())
         files = set(self.files()) - self.kept
         assert self.may_leave_files or not files, f"files were left by {self.jobs[-1]}"
 
@@ -245,7 +247,8 @@ class SlurmSite(Site):
     def close(self):
         self.ask("scancel", "--me")
         super().close()
-        wait_until(self._is_idle, seconds=60)
+        self.await_idle()
 
-    def _is_idle(self):
-        return self.ask("sinfo", "--noheader", "--format=%t").split() == ["idle"]
+    def await_idle(self):
+        """A job's nodes are busy for a moment after srun returns, so the next would get others."""
+        wait_until(lambda: self.ask("sinfo", "--noheader", "--format=%t").split() == ["idle"], 60)

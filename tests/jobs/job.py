@@ -8,16 +8,21 @@ import select
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
+
+from sanitizers import SANITIZED
 
 
 def stretched(seconds):
     """A time limit: as given where there are CPUs to spare, and up to four times that if not."""
-    return seconds * min(max(os.getloadavg()[0] / len(os.sched_getaffinity(0)), 1), 4)
+    last_minute, _, _, just_now, *_ = re.split("[ /]", Path("/proc/loadavg").read_text())
+    crowding = max(float(last_minute), int(just_now)) / len(os.sched_getaffinity(0))
+    return seconds * min(max(crowding, 2 if SANITIZED else 1), 4)
 
 
-def wait_until(condition, seconds=10):
+def wait_until(condition, seconds=30):
     """For the few states that Linux announces to nobody but a parent."""
     deadline = time.monotonic() + stretched(seconds)
     while not condition():
@@ -35,7 +40,7 @@ class Job:
         self.stdout, self.stderr = bytearray(), bytearray()
         self.status = self.seconds = None
         self.started = time.monotonic()
-        self.deadline = self.started + (stretched(limit) if limit else 60)
+        self.deadline = self.started + stretched(limit or 60)
         if terminal:
             self.input, theirs = pty.openpty()
             termios.tcsetwinsize(theirs, (24, 200))

@@ -56,6 +56,7 @@ def reference(application, tmp_path_factory):
     with closing(Site(tmp_path_factory.mktemp("reference"))) as site:
         site.launcher, *site.options = OMPI4.launch
         site.env |= PEER_ENVIRONMENT
+        site.may_leave_files = True  # they would be ORTE's
         return pytest.approx(list(map(float, application(site))), rel=1e-6)
 
 

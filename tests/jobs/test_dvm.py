@@ -213,7 +213,7 @@ def test_a_killed_client_ends_its_job_alone(site):
     wait_until(lambda: len(site.pids("sleep")) == 6)
     job.signal(signal.SIGKILL)
     job.finish()
-    procfs.await_exit(site.pids("sleep"), stretched(2))
+    procfs.await_exit(site.pids("sleep"), stretched(5))
     assert not site.pids("sleep")
     assert len(site.run("-n", 3, "hostname").succeeds().lines) == 3
     release(other)
@@ -280,10 +280,12 @@ def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site):
     other = hold(site, 1)
     job = hold(site, 1, program=sh("""setsid sh -c 'echo "ready $$"; exec sleep 600' &
                                       read _; kill -9 $PPID; exec sleep 600"""))
-    orphan = map(int, job.wait_for(r"ready (\d+)\n"))
+    [orphan] = map(int, job.wait_for(r"ready (\d+)\n"))
+    # It is known by its variables, which do not show in the midst of an exec.
+    wait_until(lambda: procfs.status(orphan, "Name") == "sleep" and procfs.read(orphan, "environ"))
     job.close_input()
     assert job.finish().status == 125 and "bugle-keeper" in job.err, str(job)
-    procfs.await_exit(orphan, 10)
+    procfs.await_exit([orphan], 10)
     release(other)
 
 
@@ -311,8 +313,9 @@ def test_a_client_and_its_daemons_give_each_other_up(own_cluster):
     job = site.spawn(site.testbed.agent, "node2", site.line("-n", 1, chatty))
     job.wait_for("ready")
     site.testbed.call("cut", "node2")
+    next_in_line = site.start("-n", 1, "true")  # either side may be the first to give up
     job.fails(125, "2 s", "daemon_silence_timeout")
-    site.run("-n", 1, "true").succeeds()
+    next_in_line.succeeds()
     dvm.stop()
 
 

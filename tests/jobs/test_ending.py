@@ -86,8 +86,10 @@ def test_ranks_without_mpi_may_end_at_different_times(anywhere):
 
 
 def test_timeout_names_the_ranks_still_running(anywhere):
-    job = anywhere.run("--timeout", 3, "-n", 8, sh("[ $BUGLE_RANK != 6 ] || exec sleep 600"))
-    assert 3 <= job.fails(124, 6).seconds < stretched(6)
+    timeout = round(stretched(3))  # the ranks must have started by then
+    job = anywhere.run("--timeout", timeout, "-n", 8, sh("[ $BUGLE_RANK != 6 ] || exec sleep 600"))
+    job.fails(124, f"6 on {anywhere.hosts_of(8)[6]}")
+    assert timeout <= job.seconds < timeout + stretched(3)
 
 
 def test_hydras_timeout_variable(local):

@@ -58,6 +58,7 @@ def test_ess_agrees_with_slurm(slurm, actor, layout, plugin):
     assert [[self["host"], str(self["local_rank"])] for self in found] == told
     assert [self["local_size"] for self in found] == list(map(hosts.count, hosts))
     assert {(self["ess"], self["size"]) for self in found} == {(PLUGINS[plugin], len(found))}
+    slurm.await_idle()
     assert_acted(slurm.command(srun, actor), PLUGINS[plugin], hosts)
     assert not litter(slurm)
 
@@ -119,8 +120,9 @@ def test_a_killed_job_of_the_same_name_is_not_mistaken_for_ranks(local, actor):
 
 @pytest.mark.parametrize("present, missing", [((0, 2), "ranks 1,3-4"), ((1, 2), "ranks 0,3-4")])
 def test_the_deadline_names_the_missing_ranks(local, actor, present, missing):
-    timeout = str(stretched(1))  # those present must all have come by then
-    jobs = [start(local, actor, rank, 5, BUGLE_MCA_ess_folder_timeout=timeout) for rank in present]
+    timeout = stretched(3)  # those present must all have come by then, and give up in turn
+    jobs = [start(local, actor, rank, 5, BUGLE_MCA_ess_folder_timeout=str(timeout + turn))
+            for turn, rank in enumerate(present)]
     for job in jobs:
         assert job.finish().status == 1, str(job)
         assert f"{missing} of 5" in job.err and "must be shared" in job.err, str(job)
@@ -137,15 +139,16 @@ def test_a_rank_that_ends_early_ends_the_wait(local, actor, culprit, deed):
     assert not litter(local)
 
 
-@pytest.mark.parametrize("rank", [0, 1])
-def test_one_rank_twice_is_refused(local, actor, rank):
-    first = [start(local, actor, each, 3, BUGLE_MCA_ess_folder_timeout=str(stretched(2)))
-             for each in range(rank + 1)]
+@pytest.mark.parametrize("rank, status", [(0, 0), (1, 1)])
+def test_one_rank_twice_is_refused(local, actor, rank, status):
+    """A second rank 0 never enters the job. Any other twin does, and fails it."""
+    jobs = [start(local, actor, each, 3) for each in range(rank + 1)]
     wait_until(lambda: list(local.home.glob(f".bugle/*/job-*/present/{rank}"))
                and list(local.home.glob(".bugle/*/lobby-*/leader")))
     twin = start(local, actor, rank, 3).finish()
     assert twin.status == 1 and "BUGLE_JOB" in twin.err, str(twin)
-    assert all(job.finish().status == 1 for job in first)
+    jobs += [start(local, actor, each, 3) for each in range(rank + 1, 3)]
+    assert [job.finish().status for job in jobs] == [status] * 3, str(jobs)
 
 
 def test_local_ranks_that_are_not_so_are_refused(local, actor):

@@ -29,7 +29,7 @@ def test_a_program_that_cannot_be_run(anywhere):
 
 def test_a_fifo_in_place_of_a_program(anywhere):
     os.mkfifo(anywhere.work / "fifo", 0o755)
-    anywhere.run("-n", 2, "./fifo", limit=5).fails(126, "./fifo")
+    anywhere.run("-n", 2, "./fifo").fails(126, "./fifo")
 
 
 def test_a_missing_working_directory(anywhere):

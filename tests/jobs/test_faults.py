@@ -27,7 +27,8 @@ def kill(site, job, pid):
 @pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("victim", ["bugled", "bugle-keeper"])
 def test_a_daemon_is_killed(head, victim, moment, role):
-    job = start_at(head, moment, hosts_with("node2", role), head.testbed.agent)
+    quiet = ["--quiet"] if moment == "ending" else []  # or the children are named after 5 s
+    job = start_at(head, moment, hosts_with("node2", role), head.testbed.agent, quiet)
     kill(head, job, head.pid_on("node2", victim))
     job.fails(125, "node2")
 
@@ -85,6 +86,6 @@ def test_a_daemon_never_reports(head, fan_out, mute):
         case $1 in {"|".join(mute)}) echo "Touch your token" >&2; exec sleep 600; esac
         exec {head.testbed.agent} "$@" """)
     job = head.run("--mca", "plm_ssh_agent", agent, "--mca", "plm_ssh_fan_out", fan_out,
-                   "--mca", "plm_launch_timeout", round(stretched(2)), "-H", "node[1-4]", "true")
+                   "--mca", "plm_launch_timeout", round(stretched(4)), "-H", "node[1-4]", "true")
     job.fails(125, *mute, "Touch your token", "plm_launch_timeout")
     assert "node3" not in job.err

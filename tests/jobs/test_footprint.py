@@ -4,11 +4,13 @@ import ipaddress
 import re
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from bench import procfs
 from harness import sh
+from job import wait_until
 
 
 def start_waiting(site, ranks, *options):
@@ -16,6 +18,11 @@ def start_waiting(site, ranks, *options):
     job = site.start("--stdin", "all", options, "-n", ranks, sh("echo ready; exec cat"))
     job.wait_for("ready", ranks)
     return job
+
+
+def is_asleep(pid):
+    return all(procfs.status(thread.name, "State") == "S"
+               for thread in Path(f"/proc/{pid}/task").iterdir())
 
 
 def end(job):
@@ -28,6 +35,7 @@ def test_a_daemon_with_64_ranks_is_small_and_idle(anywhere):
     job = start_waiting(anywhere, 64 * len(anywhere.hosts))
     ours = anywhere.pids("bugle", "bugled", "bugle-keeper")
     assert len(ours) >= 2 * len(anywhere.hosts)
+    wait_until(lambda: all(map(is_asleep, ours)))  # the launch's last work is done
     before = {pid: (procfs.cpu_seconds(pid), procfs.wakeups(pid)) for pid in ours}
     time.sleep(1)  # the span that is measured
     for pid, (seconds, wakeups) in before.items():

@@ -84,6 +84,7 @@ def test_abort_under_bugle(anywhere, actor, ess):
 
 @pytest.mark.parametrize("name", PEERS)
 def test_abort_under_other_launchers(local, actor, name):
+    local.may_leave_files = True  # they would be the other launcher's
     job = local.command(launcher_of(name), "-n", 3, actor, 1, "abort-the-busy", env=AS_ROOT)
     assert job.status == 42, str(job)
 

@@ -196,7 +196,10 @@ class Site:
         return {pid for pid in pids if not names or procfs.status(pid, "Name") in names}
 
     def pid_on(self, host, name):
-        [pid] = (pid for pid in self.testbed.pids(host) if procfs.status(pid, "Name") == name)
+        """A child bears its parent's name until its exec, and is passed over."""
+        named = {pid for pid in self.testbed.pids(host) if procfs.status(pid, "Name") == name}
+        parents = {pid: int(procfs.status(pid, "PPid") or 0) for pid in named}
+        [pid] = (pid for pid, parent in parents.items() if parent and parent not in named)
         return pid
 
     def files(self):

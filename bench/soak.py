@@ -153,10 +153,12 @@ class Soak:
 def role_of(pid: int) -> Optional[str]:
     """A process that has just been forked has its parent's name, but not its role."""
     name, parent, group = (procfs.status(pid, key) for key in ("Name", "PPid", "NSpgid"))
-    if name == procfs.status(int(parent or 0), "Name"):
+    parents_name = procfs.status(int(parent or 0), "Name")
+    if name == parents_name:
         return None
     if name == "bash" or name.startswith("hello."):
-        return "rank" if group == str(pid) else None
+        # A login's shell leads its group too.
+        return "rank" if group == str(pid) and parents_name == "bugle-keeper" else None
     return {"bugle": "launcher", "bugled": "daemon", "bugle-keeper": "keeper", "ssh": "agent",
             "agent": "agent"}.get(name)
 

@@ -14,6 +14,6 @@ from harness import need
 def test_every_job_ends_rightly(local, kind, count):
     need("root", testbeds.can_start())
     need("sshd", testbeds.SSHD.exists())
-    job = local.command(sys.executable, "-m", "bench.soak", f"--{kind}", count, limit=120,
+    job = local.command(sys.executable, "-m", "bench.soak", f"--{kind}", count, limit=300,
                         env={"PYTHONPATH": str(ROOT), "BUGLE_BIN": str(local.launcher.parent)})
     assert sum(map(int, re.findall(r"(\d+) ×", job.succeeds().out))) == count

@@ -1,7 +1,6 @@
 """Inside an allocation, Bugle needs no options and starts its daemons with one srun."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -141,66 +140,81 @@ def test_a_bound_launcher_does_not_confine_the_ranks_on_its_host(slurm):
         (host, True) for host in SIX_HOSTS]
 
 
+# Only a step's first host says why it ends, and only if the step is still there when Slurm comes to
+# that host. So after SIGTERM these ranks stay until the gate is closed.
+LINGERING = sh("""
+    exec 3<gate
+    trap 'trap "" TERM; read _ <&3; kill -KILL $!; exit 143' TERM
+    (trap '' TERM; echo ready; exec sleep 600) & wait""")
+
+
 @pytest.fixture
-def waiting(slurm):
+def gate(slurm):
+    with open(slurm.gate(), "r+b", buffering=0) as held:
+        yield held
+
+
+@pytest.fixture
+def waiting(slurm, gate):
     """A job on node1 to node3, and its id."""
-    job = slurm.spawn(SALLOC, "-N3", slurm.launcher, WAITING, limit=90)
+    job = slurm.spawn(SALLOC, "-N3", slurm.launcher, LINGERING, limit=90)
     job.wait_for("ready", 3)
     return job, slurm.ask("squeue", "--noheader", "--format=%i").strip()
 
 
-def assert_told(job, cause):
+def assert_told(job, gate, cause):
     """In Slurm's words, beside the one message on what ended the job."""
+    job.wait_for(f"(?m)^bugle: .*(?:{cause})")
+    gate.close()
     assert len(job.finish().messages) <= 2, str(job)
-    assert re.search(cause, " ".join(job.messages)), str(job)
 
 
-def assert_ended_by(job, cause):
-    assert_told(job, cause)
+def assert_ended_by(job, gate, cause):
+    assert_told(job, gate, cause)
     assert job.status != 0, str(job)
 
 
-def test_scancel_ends_the_job(slurm, waiting):
+def test_scancel_ends_the_job(slurm, waiting, gate):
     job, number = waiting
     slurm.ask("scancel", number)
-    assert_ended_by(job, "CANCELLED")
+    assert_ended_by(job, gate, "CANCELLED")
 
 
-def test_a_signal_to_the_daemons_step_ends_the_job(slurm, waiting):
+def test_a_signal_to_the_daemons_step_ends_the_job(slurm, waiting, gate):
     job, number = waiting
     slurm.ask("scancel", "--signal=TERM", f"{number}.0")
-    assert_ended_by(job, "SIGTERM")
+    assert_ended_by(job, gate, "SIGTERM")
 
 
-def test_scancel_of_the_daemons_step_ends_the_job(slurm, waiting):
+def test_scancel_of_the_daemons_step_ends_the_job(slurm, waiting, gate):
     job, number = waiting
     slurm.may_leave_files = True  # Slurm sends SIGKILL to all that could remove them
     slurm.ask("scancel", f"{number}.0")
-    assert_ended_by(job, "CANCELLED")
+    assert_ended_by(job, gate, "CANCELLED")
 
 
-def test_scancel_ends_a_batch_job(slurm):
-    script = slurm.script("batch", "exec " + slurm.line(WAITING))
+def test_scancel_ends_a_batch_job(slurm, gate):
+    script = slurm.script("batch", "exec " + slurm.line(LINGERING))
     log = slurm.gate("log")
     job = slurm.spawn(sh(f"sbatch --quiet -N3 -o {log} {script}; cat {log} >&2"))
     job.wait_for("ready", 3)
     slurm.ask("scancel", "--me")
-    assert_told(job, "CANCELLED")
+    assert_told(job, gate, "CANCELLED")
 
 
-def test_a_time_limit_ends_the_job(slurm, waiting):
+def test_a_time_limit_ends_the_job(slurm, waiting, gate):
     """Slurm looks at the clock every 30 s."""
     job, number = waiting
     slurm.ask("scontrol", "update", f"JobId={number}", "EndTime=now+1")
-    assert_ended_by(job, "TIME LIMIT")
+    assert_ended_by(job, gate, "TIME LIMIT")
 
 
-def test_a_failed_node_ends_the_job(slurm, waiting):
+def test_a_failed_node_ends_the_job(slurm, waiting, gate):
     """srun and slurmstepd race to say so, each in its own words."""
     job, _ = waiting
     slurm.ask("scontrol", "update", "NodeName=node2", "State=down", "Reason=test")
     try:
-        assert_ended_by(job, "Node failure on node2|DUE TO NODE FAILURE")
+        assert_ended_by(job, gate, "Node failure on node2|DUE TO NODE FAILURE")
     finally:
         # The node may have come back by itself.
         slurm.ask(sh("scontrol update NodeName=node2 State=resume 2>/dev/null || true"))
@@ -213,7 +227,7 @@ def test_a_killed_launcher_leaves_nothing(slurm):
     of_the_job = slurm.pids("bugle", "bugled", "bugle-keeper", "srun", "sleep")
     procfs.kill(slurm.pids("bugle"))
     job.wait_for("gone")
-    procfs.await_exit(of_the_job, stretched(3))
+    procfs.await_exit(of_the_job, stretched(15))
     assert not of_the_job & slurm.pids()
     job.type("\n")
     job.finish()

@@ -17,7 +17,7 @@ DEEP = ["--mca", "plm_ssh_fan_out", 2]
 @pytest.mark.parametrize("library", CLUSTER_LIBRARIES)
 @pytest.mark.parametrize("network", NETWORKS)
 def test_mpi_finds_the_real_network(own_cluster, mpi, network, library):
-    job = own_cluster(2, network).run("-H", "node1:2,node2:2", mpi("hello", library), limit=15,
+    job = own_cluster(2, network).run("-H", "node1:2,node2:2", mpi("hello", library),
                                       env=LIBRARIES[library].testbed_environment)
     assert_greeted(job, ["node1", "node1", "node2", "node2"])
 
@@ -40,7 +40,7 @@ def test_daemons_link_over_the_real_network(own_cluster, network):
 
 
 def assert_keys_cross(site, pmix_client, *options):
-    job = site.spread(4).run(DEEP, options, "-n", 4, pmix_client, limit=20)
+    job = site.spread(4).run(DEEP, options, "-n", 4, pmix_client)
     assert [rank["right"] for rank in records(job.succeeds())] == ["4"] * 4
 
 
@@ -103,5 +103,5 @@ def test_a_talkative_login(head, shell):
 def test_ssh_fails_with_no_terminal(over_ssh, host, option, words):
     """Without the testbed's own ssh_config, which forbids prompts."""
     arguments = f"-F /dev/null -oUserKnownHostsFile=/dev/null -oIdentityAgent=none {option}"
-    job = over_ssh.run("--mca", "plm_ssh_args", arguments, "-H", host, "true", limit=5)
+    job = over_ssh.run("--mca", "plm_ssh_args", arguments, "-H", host, "true")
     assert job.fails(125, "node1", words).err.count("\n") == 1

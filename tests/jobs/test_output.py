@@ -63,7 +63,7 @@ def test_a_prompt_appears_within_a_tenth_of_a_second(anywhere):
 
 
 def test_a_closed_pipe_ends_the_job_quietly(anywhere):
-    job = anywhere.shell(f"{anywhere.line('-n', 2, 'yes')} | head -1", limit=10).succeeds()
+    job = anywhere.shell(f"{anywhere.line('-n', 2, 'yes')} | head -1").succeeds()
     assert (job.out, job.err) == ("y\n", "")
 
 

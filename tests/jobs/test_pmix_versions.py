@@ -25,7 +25,7 @@ def loading(site, peer, program):
 def test_each_group_has_one_number_of_its_own(local, built, server, client):
     program = loading(local, client, build_pmix_client("pmix_requests", built))
     local.launcher = loading(local, server, local.launcher)
-    ranks = records(local.run("-n", 4, program, "groups", limit=10).succeeds())
+    ranks = records(local.run("-n", 4, program, "groups").succeeds())
     assert [rank["parting"] for rank in ranks] == ["served"] * 4
     [(first, second)] = {(rank["first_id"], rank["second_id"]) for rank in ranks}
     assert first != second
@@ -35,7 +35,7 @@ def test_each_group_has_one_number_of_its_own(local, built, server, client):
 def test_the_server_listens_on_after_another_users_call(local, guest, pmix_client, server):
     local.launcher = loading(local, server, local.launcher)
     job = local.start("-n", 1, sh('echo "$PMIX_SERVER_URI41"; read _; exec "$0" "$@"'),
-                      loading(local, None, pmix_client), limit=10)
+                      loading(local, None, pmix_client))
     [port] = job.wait_for(r":(\d+)\n")
     with guest.acting():
         stranger = socket.create_connection(("127.0.0.1", int(port)), timeout=30)

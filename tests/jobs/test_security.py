@@ -13,7 +13,7 @@ import pytest
 import wire
 from bench import procfs
 from harness import records, sh
-from job import wait_until
+from job import stretched, wait_until
 from moments import JOIN
 
 NODE2 = "10.77.0.3"
@@ -39,7 +39,7 @@ class Echo:
     def call(self):
         """From node3; gives the connection and the daemon's greeting."""
         connection = wire.connect(self.testbed, "node3", (NODE2, self.port))
-        return connection, connection.recv(wire.GREETING_BYTES, socket.MSG_WAITALL)
+        return connection, wire.receive(connection, wire.GREETING_BYTES)
 
     def say(self, line):
         self.said.append(line)
@@ -71,7 +71,7 @@ def test_the_daemons_own_proof_is_no_use_to_a_caller(echo):
     ours = wire.greeting(daemon=1)
     connection.sendall(ours)
     expected = wire.sealed(echo.key, theirs, ours, *EMPTY_FRAME)
-    assert connection.recv(len(expected), socket.MSG_WAITALL) == expected
+    assert wire.receive(connection, len(expected)) == expected
     assert wire.answer_to(connection, expected) == b""
     connection, theirs = echo.call()
     assert wire.answer_to(connection, theirs) == b""
@@ -144,7 +144,7 @@ def test_a_thousand_held_connections_do_not_stall_a_launch(cluster, pmix_client,
     cluster.wrap_daemons(f"""
         [ $(hostname) != node1 ] || read _ <{cluster.gate()}
         ulimit -n {descriptors}; exec "$@" """)
-    job = cluster.start("-H", "node1,node2:8", pmix_client, limit=15)
+    job = cluster.start("-H", "node1,node2:8", pmix_client, limit=90)
     wait_until(lambda: wire.listening_ports(cluster.testbed, "node2", loopback=False))
     for host, address in ("node0", "10.77.0.1"), ("node2", NODE2):
         [port] = wire.listening_ports(cluster.testbed, host, loopback=False)
@@ -152,13 +152,15 @@ def test_a_thousand_held_connections_do_not_stall_a_launch(cluster, pmix_client,
             connection = held(wire.connect(cluster.testbed, "node3", (address, port)))
             connection.send(wire.greeting(daemon=1)[:index % 50])
     cluster.shell("echo >gate")
+    opened_at = job.elapsed
     assert [rank["right"] for rank in records(job.succeeds())] == ["9"] * 9
+    assert job.seconds - opened_at < stretched(15)
 
 
 @pytest.mark.parametrize("data", [b"", b"\1", b"\xff" * 64], ids=["mute", "slow", "garbage"])
 def test_callers_of_the_pmix_port_do_not_stall_a_launch(cluster, pmix_client, guest, held, data):
     job = cluster.start("-H", "node1:2", "--stdin", "all", sh('echo ready; read _; exec "$0"'),
-                        pmix_client, limit=5)
+                        pmix_client)
     job.wait_for("ready", 2)
     [port] = wire.listening_ports(cluster.testbed, "node1", loopback=True)
     with wire.network_of(cluster.testbed, "node1"), guest.acting():
@@ -166,7 +168,9 @@ def test_callers_of_the_pmix_port_do_not_stall_a_launch(cluster, pmix_client, gu
             connection = held(socket.create_connection(("127.0.0.1", port)))
             connection.send(data)
     job.close_input()
+    opened_at = job.elapsed
     assert [rank["right"] for rank in records(job.succeeds())] == ["2"] * 2
+    assert job.seconds - opened_at < stretched(5)
 
 
 @pytest.mark.parametrize("key, value", [(65, 1), (1, 1025)], ids=["key", "value"])
@@ -187,22 +191,21 @@ def test_an_endless_request_fails_the_job(anywhere):
 def test_a_daemon_of_another_version_is_named(cluster):
     (cluster.work / "greeting").write_bytes(wire.greeting(daemon=1, version=999))
     cluster.wrap_daemons(f"cat {cluster.work}/greeting; exec cat >/dev/null")
-    job = cluster.run("-H", "node2", "true", limit=10)
+    job = cluster.run("-H", "node2", "true")
     job.fails(125, "node2", "version 999", wire.VERSION, "install the same Bugle")
 
 
 def as_guest(site, guest, *argv, claiming_root=False):
     """On node1. In a user namespace, the guest's programs believe and say that they are root."""
     namespaces = ["nsenter", "-t", site.testbed.holder("node1").name, "--net", "--mount", "--ipc"]
-    return site.command(namespaces, guest.prefix, ["unshare", "-r"] if claiming_root else [], argv,
-                        limit=10)
+    return site.command(namespaces, guest.prefix, ["unshare", "-r"] if claiming_root else [], argv)
 
 
 @pytest.mark.parametrize("claiming_root", [False, True], ids=["honest", "claiming-root"])
 def test_another_user_cannot_join_through_pmix(cluster, guest, pmix_client, claiming_root):
     """Not even with all the variables of a rank that has yet to join."""
     job = cluster.start("-H", "node1", sh('env | grep ^PMIX_; echo ready; read _; exec "$0"'),
-                        pmix_client, limit=5)
+                        pmix_client)
     job.wait_for("ready")
     variables = [line for line in job.lines if line.startswith("PMIX_")]
     intruder = as_guest(cluster, guest, "env", variables, guest.copy(pmix_client),

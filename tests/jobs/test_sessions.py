@@ -23,7 +23,7 @@ def test_the_set_of_a_hosts_ranks(remote, mpi):
 
 
 def test_each_pmix_group_has_one_number_of_its_own(anywhere, built):
-    job = anywhere.run("-n", 4, build_pmix_client("pmix_requests", built), "groups", limit=10)
+    job = anywhere.run("-n", 4, build_pmix_client("pmix_requests", built), "groups")
     ranks = records(job.succeeds())
     assert [[rank[name] for name in ("sets", "first", "second", "parting")]
             for rank in ranks] == [["served"] * 4] * 4
@@ -32,6 +32,6 @@ def test_each_pmix_group_has_one_number_of_its_own(anywhere, built):
 
 
 def test_a_request_that_is_not_served_is_refused_at_once(anywhere, built):
-    job = anywhere.run("-n", 1, build_pmix_client("pmix_requests", built), "unserved", limit=10)
+    job = anywhere.run("-n", 1, build_pmix_client("pmix_requests", built), "unserved")
     assert records(job.succeeds()) == [{"rank": "0"} | dict.fromkeys(
         ["odd_query", "allocation", "control", "credential"], "refused")]

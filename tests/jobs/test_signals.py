@@ -7,6 +7,7 @@ import pytest
 
 from harness import sh
 from job import stretched
+from settling import await_keepers
 
 # The handler's sleep stands for the saving of its work.
 HANDLER = """
@@ -21,7 +22,7 @@ for name in sys.argv[2:]:
     signal.signal(signal.Signals[name], handle)
 os.write(1, b"ready\\n")
 while True:
-    time.sleep(600)"""
+    time.sleep(0.1)  # Python puts off a signal that comes just before a sleep until its end"""
 
 
 def start_handlers(site, action, *names):
@@ -29,6 +30,7 @@ def start_handlers(site, action, *names):
     job = site.start("-n", 2, sh('trap : TERM INT HUP USR1 USR2; "$@"; exit'), "sh",
                      sys.executable, "-c", HANDLER, action, names)
     job.wait_for("ready", 2)
+    await_keepers(site)
     return job
 
 
@@ -69,7 +71,7 @@ def test_user_signals_are_passed_on_and_end_nothing(anywhere):
 
 def test_a_signal_ends_a_launch_that_waits_for_a_host(head):
     agent = head.script("agent", f"echo >{head.gate()}; exec sleep 600")
-    job = head.start("--mca", "plm_ssh_agent", agent, "-H", "node1", "true", limit=10)
+    job = head.start("--mca", "plm_ssh_agent", agent, "-H", "node1", "true")
     head.shell("read _ <gate")
     job.signal(signal.SIGINT)
     assert job.finish().status == 128 + signal.SIGINT

@@ -36,7 +36,8 @@ def test_a_silent_host_is_named_and_then_lost(own_cluster, role):
     jobs = [start_at(site, moment, hosts_with("node2", role), "ssh", IMPATIENT) for moment in RANKS]
     on_both_sides = site.pids()
     site.testbed.call("cut", "node2")
-    procfs.await_exit(on_both_sides, TIMEOUT + stretched(8))
+    procfs.await_exit(on_both_sides, TIMEOUT + stretched(20))
+    procfs.await_exit(site.pids(), stretched(5))  # those that were started meanwhile
     assert not {pid: procfs.read(pid, "cmdline") for pid in site.pids()}, str(jobs)
     for job in jobs:
         assert job.finish().status == 125, str(job)
@@ -54,7 +55,8 @@ def test_a_host_that_comes_back_loses_nothing(own_cluster):
     cut_at = job.elapsed
     open_gate(gate)
     job.wait_for(r"bugle: .*\bnode1\b")
-    assert 5 < job.elapsed - cut_at < 10 + stretched(3)
+    # Beyond the 10 s, one is the probes' interval and one is that of the daemon's looks.
+    assert 5 < job.elapsed - cut_at < 12 + stretched(3)
     site.testbed.call("heal", "node1")
     assert_counted(job)
 

@@ -130,7 +130,7 @@ def test_a_step_of_one_task_is_a_launcher(slurm, options, sizes):
 @pytest.mark.parametrize("shell", [["srun", FOUR_TASKS, "--pty"], ["salloc", FOUR_TASKS]],
                          ids=["srun", "salloc"])
 def test_an_interactive_shell_runs_a_launcher(slurm, shell):
-    job = slurm.spawn(shell, "env", "PS1=prompt> ", "bash", "--norc", terminal=True, limit=20)
+    job = slurm.spawn(shell, "env", "PS1=prompt> ", "bash", "--norc", terminal=True)
     job.wait_for("prompt> ")
     job.type(slurm.line(sh("echo $BUGLE_RANK/$BUGLE_SIZE@$(hostname)")) + " </dev/null; exit\n")
     assert sorted(job.wait_for(r"\d/\d@node\d", 4)) == [

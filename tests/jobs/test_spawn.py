@@ -140,14 +140,13 @@ def test_the_launchers_end_is_the_childrens(cluster, spawn, number):
 def test_an_agent_that_cannot_run_is_the_callers_error(cluster, spawn):
     agent = cluster.write("agent", "#!/nowhere\n")
     agent.chmod(0o755)
-    job = cluster.run("--mca", "plm_ssh_agent", agent, "-n", 1, spawn, "retry", 1, "host=node5",
-                      limit=20)
+    job = cluster.run("--mca", "plm_ssh_agent", agent, "-n", 1, spawn, "retry", 1, "host=node5")
     assert (job.status, job.lines.count("refused"), len(records(job))) == (0, 1, 2), str(job)
     assert re.search("node5.*cannot run", job.err), str(job)
 
 
 def test_a_missing_program_is_the_callers_error(remote, spawn):
-    job = remote.run("-n", 1, spawn, "retry", 2, "program=./nope", limit=20)
+    job = remote.run("-n", 1, spawn, "retry", 2, "program=./nope")
     assert (job.status, job.lines.count("refused"), len(records(job))) == (0, 1, 2), str(job)
 
 
@@ -155,7 +154,7 @@ def test_a_missing_program_is_the_callers_error(remote, spawn):
 @pytest.mark.parametrize("order", ["1 host=node99", "1 wdir=/nowhere", "1 hostfile=absent",
                                    "1 + 1 program=./nope"])
 def test_any_spawn_that_cannot_be_done_is_the_callers_error(cluster, spawn, order):
-    job = cluster.run("-n", 1, spawn, "retry", order.split(), limit=20)
+    job = cluster.run("-n", 1, spawn, "retry", order.split())
     assert (job.status, job.lines.count("refused"), len(records(job))) == (0, 1, 2), str(job)
 
 

@@ -11,8 +11,14 @@ from bench.peers import CLUSTER_LIBRARIES, LIBRARIES
 from harness import build_client, need, records, sh
 from job import stretched
 from moments import FENCE, JOIN
+from settling import await_keepers, await_sleep
 
 NOT_JOINED, NOT_IN_FENCE = "not joined", "not reached the fence"
+
+
+def timeout():
+    """It counts from Bugle's start, and the ranks must be stuck by then."""
+    return ["--timeout", max(6, round(stretched(2)))]
 
 
 def named(job, state):
@@ -29,6 +35,7 @@ def start_stuck(site, *options):
         pause [123]; {JOIN}; pause 4; {FENCE}; pause [0567]; read _ <&$PMI_FD
         echo cmd=finalize >&$PMI_FD; read _ <&$PMI_FD; echo passed""")
     job.wait_for("ready", 8)
+    await_keepers(site)
     return job
 
 
@@ -39,7 +46,7 @@ def assert_explained(site, job):
 
 
 def test_a_timeout_names_the_ranks_that_are_awaited(anywhere):
-    job = start_stuck(anywhere, "--timeout", round(stretched(2)))
+    job = start_stuck(anywhere, timeout())
     assert job.finish().status == 124, str(job)
     assert_explained(anywhere, job)
 
@@ -82,6 +89,7 @@ def test_mpi_init_waits_for_a_late_rank(remote, mpi, library):
                        sh('echo ready; [ $BUGLE_RANK != 3 ] || read _; exec "$0"'),
                        mpi("hello", library), env=LIBRARIES[library].testbed_environment)
     job.wait_for("ready", 4)
+    await_keepers(remote)
     reports = 0
     while not reports or named(job, NOT_JOINED) != {"node2": "3"}:
         job.signal(signal.SIGQUIT)
@@ -91,7 +99,7 @@ def test_mpi_init_waits_for_a_late_rank(remote, mpi, library):
 
 
 def test_a_timeout_does_not_wait_for_a_stopped_daemons_report(remote):
-    job = remote.start("--timeout", round(stretched(2)), "-n", 2, sh("echo ready; exec sleep 600"))
+    job = remote.start(timeout(), "-n", 2, sh("echo ready; exec sleep 600"))
     job.wait_for("ready", 2)
     daemon = remote.pid_on("node2", "bugled")
     os.kill(daemon, signal.SIGSTOP)
@@ -105,6 +113,8 @@ def test_equal_stacks_are_merged(anywhere, built):
     job = anywhere.start("--get-stack-traces", "-n", 4, build_client("stuck", built, ["-g"]),
                          env={"DEBUGINFOD_URLS": ""})
     job.wait_for("ready", 4)
+    await_keepers(anywhere)
+    await_sleep(anywhere, "stuck")
     job.signal(signal.SIGQUIT)
     job.wait_for("wait_with_the_rest")
     job.wait_for("wait_alone")
@@ -115,12 +125,12 @@ def test_equal_stacks_are_merged(anywhere, built):
 
 def test_a_timeout_takes_the_stacks_before_it_ends_the_ranks(local, built):
     need("gdb", shutil.which("gdb"))
-    job = local.run("--get-stack-traces", "--timeout", round(stretched(1)), "-n", 1,
+    job = local.run("--get-stack-traces", timeout(), "-n", 1,
                     build_client("stuck", built, ["-g"]), env={"DEBUGINFOD_URLS": ""})
     assert job.status == 124 and "wait_alone" in job.err, str(job)
 
 
 def test_stacks_without_gdb(local):
-    job = local.run("--get-stack-traces", "--timeout", 1, "-n", 2, "/bin/sleep", 600,
+    job = local.run("--get-stack-traces", timeout(), "-n", 2, "/bin/sleep", 600,
                     env={"PATH": str(local.script("bin/env", 'exec /usr/bin/env "$@"').parent)})
     assert job.status == 124 and "gdb" in job.err, str(job)

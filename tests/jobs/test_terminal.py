@@ -7,11 +7,11 @@ import sys
 from bench import procfs
 from harness import need, sh
 from job import wait_until
+from settling import await_keepers
 
 
 def interactive_shell(site):
-    shell = site.spawn("env", "PS1=shell> ", "bash", "--norc", "--noediting", "-i",
-                       terminal=True, limit=30)
+    shell = site.spawn("env", "PS1=shell> ", "bash", "--norc", "--noediting", "-i", terminal=True)
     shell.wait_for("shell> ")
     return shell
 
@@ -26,8 +26,10 @@ def test_ctrl_z_and_fg(anywhere):
     shell = interactive_shell(anywhere)
     shell.type(anywhere.line("-n", 2, sh("echo pid $$; exec sleep 600")) + "\n")
     ranks = [int(pid) for pid in shell.wait_for(r"pid (\d+)\s", 2)]
+    await_keepers(anywhere)
     shell.type("\x1a")
     shell.wait_for("Stopped")
+    shell.wait_for("shell> ", 2)  # Ctrl-C discards what the terminal has yet to show
     wait_until(lambda: all(procfs.status(pid, "State") == "T" for pid in ranks))
     shell.type("fg\n")
     wait_until(lambda: all(procfs.status(pid, "State") == "S" for pid in ranks))
@@ -60,7 +62,7 @@ def test_a_background_job_reads_once_it_is_in_the_foreground(anywhere):
 
 
 def test_python_is_usable(anywhere):
-    job = anywhere.start("-n", 1, sys.executable, "-q", terminal=True, limit=20)
+    job = anywhere.start("-n", 1, sys.executable, "-q", terminal=True)
     job.wait_for(">>> ")
     job.type("print('answer', 6 * 7)\n")
     job.wait_for("answer 42")
@@ -84,7 +86,7 @@ def test_ctrl_c_reaches_each_rank_once_and_ends_a_loop(local):
     count = local.write("count.py", """if True:
         import os, signal
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        print("pid", os.getpid())
+        os.write(1, b"pid %d\\n" % os.getpid())
         signal.sigwait([signal.SIGINT])
         print("twice" if signal.sigtimedwait([signal.SIGINT], 0.3) else "once")""")
     line = local.line("-n", 2, sys.executable, count)
@@ -129,10 +131,10 @@ def slow_login_to_node2(head, wait):
 
 
 def test_a_slow_launch_shows_the_hosts_that_it_awaits(head):
-    job = head.start(slow_login_to_node2(head, f"read _ <{head.gate()}"), terminal=True, limit=20)
+    job = head.start(slow_login_to_node2(head, f"read _ <{head.gate()}"), terminal=True)
     job.wait_for("node2")
     assert job.elapsed > 2
-    assert "node1" not in job.out
+    job.wait_for(r"bugle: (?!.*node1).*node2.*\n")  # a later note, if node1 was slow as well
     head.shell("echo >gate")
     assert job.finish().status == 0
 

@@ -103,7 +103,8 @@ def test_the_examples_even_on_one_cpu(local):
     crowded = ["taskset", "-c", min(os.sched_getaffinity(0)), local.launcher]
     assert local.command(crowded, "-n", 4, PREFIX / "examples/token_ring").succeeds().lines == [
         "4 ranks over ofi (shm) add up to 6"]
-    job = local.command(crowded, "-n", 2, PREFIX / "examples/pingpong").succeeds()
+    # Each of its many turns can go to some other process on that CPU first.
+    job = local.command(crowded, "-n", 2, PREFIX / "examples/pingpong", limit=240).succeeds()
     assert [int(line.split()[0]) for line in job.out.splitlines()[2:]] == [
         4 ** power for power in range(12)]
 

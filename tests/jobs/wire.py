@@ -10,7 +10,6 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 
 from bench.peers import ROOT
-from job import stretched
 
 MAGIC, GREETING_BYTES, TAG_BYTES = b"\0bugle\0\n", 48, 16
 VERSION = int(re.search(r"protocol_version = (\d+)",
@@ -41,7 +40,15 @@ def listening_ports(testbed, host, loopback):
 
 def connect(testbed, source, address):
     with network_of(testbed, source):
-        return socket.create_connection(address, timeout=stretched(5))
+        return socket.create_connection(address, timeout=30)
+
+
+def receive(connection, count):
+    """MSG_WAITALL does not wait on a socket that has a timeout."""
+    data = b""
+    while len(data) < count and (more := connection.recv(count - len(data))):
+        data += more
+    return data
 
 
 def answer_to(connection, data):

@@ -29,7 +29,7 @@ const mca::Parameter<double> fence_timeout{
     "ess_folder_fence_timeout", 86400,
     "Seconds that ranks wait in the folder for all to reach a fence or barrier.", up_to_a_year};
 
-constexpr auto abort_grace = 1s;
+constexpr auto abort_grace = 3s;
 constexpr auto age_of_litter = 24h * 7;
 constexpr std::size_t max_lobby_name = 200;
 

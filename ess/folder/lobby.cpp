@@ -106,12 +106,12 @@ Error Lobby::missed(const Roll& roll) const {
 // last of the waiters has given up.
 Error Lobby::give_up(const Path& greeting) const {
   Roll roll(meeting_.size, meeting_.rank);
-  ::rename(greeting.c_str(), (room_.path() / greeting.filename()).c_str());
   for (const auto& folder : {room_.inbox(), room_.path()}) {
     for (const auto& name : list(folder)) {
       if (const auto note = parse_note(meeting_, name)) roll.mark(note->rank);
     }
   }
+  ::rename(greeting.c_str(), (room_.path() / greeting.filename()).c_str());
   if (list(room_.inbox()).empty()) discard_all(room_.path());
   return missed(roll);
 }

@@ -57,7 +57,7 @@ def hello_by_agent(shop: Workshop, library: Library, hosts: int) -> Race:
     def trial(peer: Optional[Library] = None) -> float:
         command = launch_by_agent(shop, peer, hosts, shop.program("examples/hello.c", library),
                                   env=library.testbed_environment)
-        return run.milliseconds(command, greeted(hosts))
+        return run.milliseconds(command, greeted(hosts, hosts))
     return Race(f"agent/{library.name}/{hosts}", "ms", trial, [Contestant(
         library.launcher_name, partial(trial, library), targets.BY_AGENT[library.name])])
 
@@ -86,7 +86,7 @@ def hello_by_ssh(shop: Workshop, library: Library, hosts: int) -> Race:
     def trial(peer: Optional[Library] = None) -> float:
         command = launch(peer, "-host", node_names(hosts), "-n", hosts,
                          shop.program("examples/hello.c", library), env=library.testbed_environment)
-        return run.milliseconds(command.under(*shop.cluster.on_head), greeted(hosts))
+        return run.milliseconds(command.under(*shop.cluster.on_head), greeted(hosts, hosts))
     return Race(f"ssh/{library.name}/{hosts}", "ms", trial,
                 [Contestant(library.launcher_name, partial(trial, library))])
 
@@ -110,14 +110,14 @@ def by_ssh(shop: Workshop) -> Iterator[Race]:
 def in_allocation(shop: Workshop, library: Library, *launcher: str) -> float:
     command = Command([*launcher, shop.program("examples/hello.c", library)],
                       PEER_ENVIRONMENT | library.testbed_environment)
-    return run.milliseconds(command.under(*shop.allocation), greeted(SLURM_HOSTS))
+    return run.milliseconds(command.under(*shop.allocation), greeted(SLURM_HOSTS, SLURM_HOSTS))
 
 
 def on_slurm(shop: Workshop) -> Iterator[Race]:
     for library in ACROSS_HOSTS:
         trial = partial(in_allocation, shop, library)
         yield Race(f"slurm/salloc/{library.name}", "ms", partial(trial, str(BUGLE)),
-                   [Contestant(library.launcher_name, partial(trial, *library.launch),
+                   [Contestant(library.launcher_name, partial(trial, str(library.launcher)),
                                targets.IN_ALLOCATION.get(library.name))])
         srun = ["srun", f"--mpi={library.slurm_plugin}"]
         yield Race(f"slurm/srun/{library.name}", "ms", partial(trial, "srun", str(BUGLE)),

@@ -106,6 +106,8 @@ def launch(peer: Optional[Library], *arguments: object,
            env: Optional[dict[str, str]] = None) -> Command:
     """With that library's launcher, or else with Bugle."""
     launcher, needed = (peer.launch, PEER_ENVIRONMENT) if peer else ([str(BUGLE)], {})
+    if "-host" in arguments:
+        launcher = launcher[:1]  # if it may oversubscribe, PRRTE puts every rank on the first host
     return Command([*launcher, *map(str, arguments)], needed | (env or {}))
 
 
@@ -132,8 +134,9 @@ def against_all(name: str, unit: str, trial: Callable[[Optional[Library]], float
     return Race(name, unit, partial(trial, None), peers, ceiling)
 
 
-def greeted(size: int) -> Check:
+def greeted(size: int, hosts: Optional[int] = None) -> Check:
     def check(output: bytes) -> bool:
         ranks = re.findall(rb"rank=(\d+) size=%d sum=%d " % (size, sum(range(size))), output)
-        return sorted(map(int, ranks)) == list(range(size))
+        return (sorted(map(int, ranks)) == list(range(size))
+                and hosts in (None, len(set(re.findall(rb"host=(\S+)", output)))))
     return check

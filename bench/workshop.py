@@ -78,25 +78,23 @@ class Workshop(ExitStack):
             (sysfs / "hfi1_0" / name).parent.mkdir(parents=True, exist_ok=True)
             (sysfs / "hfi1_0" / name).write_text(f"{value}\n")
         (self.folder / "hfi1_0").touch()
-        driver = self.folder / "driver.so"
-        subprocess.run(["gcc", "-shared", "-fPIC", ROOT / "tests/transport/driver.c", "-o", driver],
-                       check=True)
+        driver = self.compile("tests/transport/driver.c", "-shared", "-fPIC")
         return {"PSM2_DEVICES": "self,shm", "HFI_SYSFS_PATH": str(sysfs / "hfi1_0"),
-                "BUGLE_MCA_transport_hfi_sysfs": str(sysfs), "LD_PRELOAD": str(driver),
+                "BUGLE_MCA_transport_hfi_sysfs": str(sysfs), "LD_PRELOAD": driver,
                 "STAND_IN": str(self.folder)}
 
     @cached_property
     def floor(self) -> str:
-        return self.compile("floor")
+        return self.compile("bench/floor.c")
 
     @cached_property
     def fence(self) -> str:
-        return self.compile("fence", *flags_of("pmix"))
+        return self.compile("bench/fence.c", *flags_of("pmix"))
 
-    def compile(self, name: str, *flags: str) -> str:
-        subprocess.run(["gcc", "-O2", ROOT / f"bench/{name}.c", "-o", name, *flags],
-                       cwd=self.folder, check=True)
-        return str(self.folder / name)
+    def compile(self, source: str, *flags: str) -> str:
+        result = self.folder / Path(source).stem
+        subprocess.run(["gcc", "-O2", ROOT / source, "-o", result, *flags], check=True)
+        return str(result)
 
     def program(self, source: str, library: Library) -> str:
         return str(library.build(ROOT / source, self.folder))

@@ -1,9 +1,11 @@
 #include "launcher/equipment.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "launcher/hfi_seats.hpp"
 #include "launcher/hints/hints.hpp"
+#include "runtime/error.hpp"
 #include "transport/hfi/request.hpp"
 
 namespace bugle::launcher {
@@ -32,6 +34,7 @@ bool is_on_one_host(const Placement& placement) {
 hints::Evidence evidence_for(const Placement& placement, const Programs& programs,
                              const Surveys& surveys) {
   hints::Evidence evidence{.on_one_host = is_on_one_host(placement)};
+  std::map<MpiFamily, std::string> users;
   auto host = placement.host_of_rank.begin();
   for (std::size_t app = 0; app < programs.apps.size(); ++app) {
     evidence.environments.push_back(user_environment(programs, programs.apps[app], {}));
@@ -41,7 +44,15 @@ hints::Evidence evidence_for(const Placement& placement, const Programs& program
       seen[*host] = true;
       evidence.hardware.push_back(surveys.of(*host).hardware);
       evidence.libraries.push_back(surveys.library(*host, app));
+      users.try_emplace(evidence.libraries.back().family, programs.apps[app].argv.front());
     }
+  }
+  // Each would wait in MPI_Init for the other, on a protocol of its own.
+  if (users.contains(MpiFamily::open_mpi) && users.contains(MpiFamily::mpich)) {
+    throw bad_input(
+        "{} uses Open MPI and {} uses MPICH, which cannot be one job; build both with the same "
+        "mpicc",
+        users[MpiFamily::open_mpi], users[MpiFamily::mpich]);
   }
   return evidence;
 }

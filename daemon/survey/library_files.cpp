@@ -74,6 +74,14 @@ std::optional<fs::path> prefix_in_path(const Environment& environment) {
   return prefix == "/" ? "/usr" : prefix;
 }
 
+// A program that links both translates between them, or brings one along unused.
+MpiFamily family_in(std::string_view dependencies) {
+  const bool is_mpich =
+      prefix_of("libmpich.so", dependencies) || prefix_of("libmpi.so.12", dependencies);
+  if (is_mpich == prefix_of("libopen-pal", dependencies).has_value()) return MpiFamily::unknown;
+  return is_mpich ? MpiFamily::mpich : MpiFamily::open_mpi;
+}
+
 bool chooses_interfaces(const std::optional<Environment>& parameters) {
   return parameters && has_prefix(*parameters, "btl_tcp_if_");
 }
@@ -97,14 +105,13 @@ bool likely_chooses_interfaces(const Environment& environment) try {
 
 LibraryFiles read_library_files(const ranks::Program& program, std::string_view dependencies) try {
   const auto& environment = program.environment;
-  LibraryFiles files;
+  LibraryFiles files{.family = family_in(dependencies)};
   if (const auto prefix = prefix_of("libopen-pal", dependencies)) {
     files.open_mpi = read_open_mpi(*prefix, environment);
     files.chooses_interfaces = chooses_interfaces(files.open_mpi);
   }
   files.is_mpich_on_hwloc2 =
-      prefix_of("libhwloc.so.15", dependencies) &&
-      (prefix_of("libmpich.so", dependencies) || prefix_of("libmpi.so.12", dependencies));
+      files.family == MpiFamily::mpich && prefix_of("libhwloc.so.15", dependencies);
   files.links_fabric_library = prefix_of("libopen-pal", dependencies) ||
                                prefix_of("libfabric.so", dependencies) ||
                                prefix_of("libpsm2.so", dependencies);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Hardware {
   bool kernel_copy = false;  // KNEM or XPMEM
 };
 
+enum class MpiFamily : std::uint8_t { unknown, open_mpi, mpich };
+
 // What one program's MPI library has been told on one host, by the site's and the user's files.
 struct LibraryFiles {
   std::optional<Environment> open_mpi;  // only where it is Open MPI and all its files are known
@@ -24,6 +27,7 @@ struct LibraryFiles {
   bool is_mpich_on_hwloc2 = false;
   bool links_fabric_library = false;  // Open MPI, libfabric or PSM2
   bool chooses_interfaces = false;    // for Open MPI's TCP, or may do so
+  MpiFamily family = MpiFamily::unknown;
   bool operator==(const LibraryFiles&) const = default;
 };
 

@@ -24,6 +24,12 @@ def test_one_host(local, mpi, library, ranks):
     assert job.err == "" or "reachable pairing" in job.err
 
 
+@pytest.mark.parametrize("libraries", [("ompi4", "mpich4"), ("mpich5", "ompi5")], ids="-".join)
+def test_programs_of_both_families_are_not_one_job(anywhere, mpi, libraries):
+    first, second = (mpi("hello", library) for library in libraries)
+    anywhere.run("-n", 1, first, ":", "-n", 1, second).fails(2, first, second, "MPICH", "mpicc")
+
+
 @pytest.mark.parametrize("in_use", [12, 3])
 @pytest.mark.parametrize("routed", ROUTED)
 @pytest.mark.parametrize("library", CLUSTER_LIBRARIES)

@@ -2,9 +2,10 @@
 
 #include <bugle/bugle.hpp>
 #include <cstdio>
+#include <exception>
 #include <set>
 
-int main() {
+int main() try {
   bugle::World world;
   std::set<std::string> hosts;
   for (int rank = 0; rank < world.size(); ++rank) hosts.insert(world.host_of(rank));
@@ -18,4 +19,7 @@ int main() {
     }
     world.barrier();
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -4,6 +4,7 @@
 #include <bugle/bugle.hpp>
 #include <chrono>
 #include <cstdio>
+#include <exception>
 #include <vector>
 
 namespace {
@@ -24,7 +25,7 @@ double one_way_microseconds(bugle::World& world, char* message, std::size_t size
 
 }  // namespace
 
-int main() {
+int main() try {
   bugle::World world;
   if (world.size() < 2) world.abort(2, "pingpong needs two ranks");
   world.open_endpoint();
@@ -43,4 +44,7 @@ int main() {
       std::printf("%8zu %12.2f %10.1f\n", size, latency, static_cast<double>(size) / latency);
     }
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -2,8 +2,9 @@
 
 #include <bugle/bugle.hpp>
 #include <cstdio>
+#include <exception>
 
-int main() {
+int main() try {
   bugle::World world;
   world.open_endpoint();
   const int next = (world.rank() + 1) % world.size();
@@ -21,4 +22,7 @@ int main() {
     token += world.rank();
     world.send(next, 0, &token, sizeof token);
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

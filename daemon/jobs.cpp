@@ -47,6 +47,7 @@ Jobs::Jobs(os::Loop& loop, const os::Origin& origin, Node& node, ranks::Tasks ta
 
 void Jobs::start(std::function<void(const Survey&)> on_surveyed) {
   os::need_spare_memory();
+  ranks::remove_abandoned_sessions();
   const auto& boot = node_.boot();
   auto& hardware = host_.hardware = survey::find_hardware();
   host_.hfi_units = hfi::read_units(hfi::sysfs_folder(boot.settings));

@@ -1,11 +1,11 @@
 #include "daemon/ranks/keeper.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "daemon/ranks/keeper_process.hpp"
 #include "runtime/os/this_process.hpp"
@@ -60,13 +60,17 @@ Keeper::Keeper(os::Loop& loop, Keeper& host, const Session& session,
   create_session();
 }
 
-void Keeper::create_session() try { session_.create(); } catch (const Error&) {
+void Keeper::create_session() try { hold_ = session_.create(); } catch (const Error&) {
   dismiss();
   await_exit();
   throw;
 }
 
 bool Keeper::childless() const { return std::ranges::all_of(links_, &KeeperLink::childless); }
+
+void Keeper::await_starts() {
+  for (auto& link : links_) link.await_starts();
+}
 
 std::vector<os::Process> Keeper::descendants() const {
   std::vector<pid_t> parents;
@@ -76,13 +80,24 @@ std::vector<os::Process> Keeper::descendants() const {
   return os::descendants(parents);
 }
 
+// They are known by their variables, or by having none: no helper of the daemon's is without, but a
+// process is in the midst of an exec. It looks until it finds no more, since they may fork.
 void Keeper::kill_orphans() const {
-  for (const auto& process : os::descendants({::getpid()})) {
-    const os::Descriptor file(
-        ::open(fmt::format("/proc/{}/environ", process.pid).c_str(), O_RDONLY | O_CLOEXEC));
-    const auto variables = os::from_block(std::string(os::read_some(file.get()).value_or("")));
-    if (value_of(variables, "BUGLE_SESSION").starts_with(session_.folder.native()))
-      ::kill(process.pid, SIGKILL);
+  std::set<pid_t> killed{links_.front().pid()};
+  for (bool found_more = true; std::exchange(found_more, false);) {
+    std::set<pid_t> kept;  // by another keeper
+    for (const auto& process : os::descendants({::getpid()})) {
+      const auto variables = os::variables_of(process.pid);
+      const bool is_ours =
+          killed.contains(process.parent) ||
+          value_of(variables, "BUGLE_SESSION").starts_with(session_.folder.native());
+      if (!is_ours && (process.name == keeper_name || kept.contains(process.parent))) {
+        kept.insert(process.pid);
+      } else if ((is_ours || variables.empty()) && killed.insert(process.pid).second) {
+        ::kill(process.pid, SIGKILL);
+        found_more = true;
+      }
+    }
   }
 }
 

@@ -27,11 +27,12 @@ class Keeper {
     return links_.at(links_.size() > 1 ? local_rank + 1 : 0);
   }
   bool childless() const;
+  void await_starts();
 
   // The ranks and all that they have started.
   std::vector<os::Process> descendants() const;
 
-  // After its death, they are children of this process, and known by their environment.
+  // After its death, they are descendants of this process.
   void kill_orphans() const;
 
   // Its job is over here. `done` runs when nothing is left that was for that job alone.
@@ -45,6 +46,7 @@ class Keeper {
   void create_session();
 
   Session session_;
+  os::Descriptor hold_;
   bool is_the_hosts_;
   std::deque<KeeperLink> links_;  // the keeper's, then any tasks'
 };

@@ -25,6 +25,17 @@ void KeeperLink::spawn(const Order& order, RankEvents events) {
   ordered_.push_back(std::move(events));
 }
 
+void KeeperLink::await_starts() {
+  constexpr int patience_ms = 1000;
+  while (reports_ && !is_dismissed_ && !ordered_.empty()) {
+    pollfd reports{reports_.fd(), POLLIN, 0};
+    if (::poll(&reports, 1, patience_ms) != 1) return;
+    const auto bytes = os::read_some(reports_.fd()).value_or("");
+    if (bytes.empty()) return;
+    take(bytes);
+  }
+}
+
 void KeeperLink::dismiss() {
   is_dismissed_ = true;
   peer_.orders.close();

@@ -41,6 +41,9 @@ class KeeperLink {
   void send(const Order& order);
   void spawn(const Order& order, RankEvents events);
 
+  // Takes the reports on all ranks ordered so far. It gives up soon, since an exec can hang.
+  void await_starts();
+
   // The other end then kills all that it started, and exits.
   void dismiss();
   void retire(os::Task on_exit);

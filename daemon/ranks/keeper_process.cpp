@@ -103,8 +103,10 @@ void keep_ranks(const KeeperEnds& ends, const std::function<os::Spawned(const Or
 
 void run_keeper(const KeeperEnds& ends, const Session& session) {
   ::setpgid(0, 0);  // out of reach of a kill aimed at the launcher's group
-  ::prctl(PR_SET_NAME, "bugle-keeper");
+  ::prctl(PR_SET_NAME, keeper_name);
+  os::Descriptor hold;
   keep_ranks(ends, [&](const Order& order) {
+    if (!hold) hold = session.hold();
     const auto& [in, out, err, pmi] = order.descriptors;
     return os::spawn(order.command, {{in.get(), STDIN_FILENO},
                                      {out.get(), STDOUT_FILENO},

@@ -7,6 +7,8 @@
 
 namespace bugle::ranks {
 
+constexpr auto keeper_name = "bugle-keeper";
+
 struct KeeperEnds {
   int orders;
   int reports;

@@ -70,8 +70,9 @@ Program& LocalJob::program_for(Rank rank) {
 }
 
 void LocalJob::start_more() {
-  while (!stops_starting_ && !groups_.terminating() && starting_ < max_starting &&
-         starting_ * order_bytes_ < max_bytes_starting && ordered_ < share_.ranks().size()) {
+  while (!finished_ && !pauses_starting_ && !stops_starting_ && !groups_.terminating() &&
+         starting_ < max_starting && starting_ * order_bytes_ < max_bytes_starting &&
+         ordered_ < share_.ranks().size()) {
     try {
       start(ordered_);
       ++ordered_;
@@ -122,6 +123,13 @@ void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
     if (rank == share_.ranks().back()) report(wire::HostStarted{id_});
   }
   start_more();
+}
+
+// A rank can be well under way before its keeper has reported its start.
+void LocalJob::catch_up() {
+  const bool was_paused = std::exchange(pauses_starting_, true);
+  services_.keeper.await_starts();
+  pauses_starting_ = was_paused;
 }
 
 void LocalJob::on_first_joined(Rank rank) {
@@ -196,6 +204,14 @@ void LocalJob::fail(Rank rank, const Error& error) {
   fail({id_, rank, wire::Cause::described, error.status(), error.what()});
 }
 
+void LocalJob::on(DaemonId /*source*/, const wire::SignalRanks& order) {
+  catch_up();
+  groups_.signal(order.signal, order.from_terminal);
+  if (order.signal == SIGTSTP || order.signal == SIGCONT)
+    pauses_starting_ = order.signal == SIGTSTP;
+  start_more();
+}
+
 void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
   if (finished_) return;
   if (!groups_.terminating()) {
@@ -210,7 +226,9 @@ void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
 }
 
 void LocalJob::on(DaemonId /*source*/, const wire::StateWanted& order) {
+  catch_up();
   auto found = examine(id_, groups_.running(), services_.keeper.descendants(), wire_up_);
+  start_more();
   if (!order.with_stacks || found.at_work.empty()) return report(std::move(found.state));
   stack_traces_.emplace(services_.loop, std::move(found.at_work),
                         programs_.begin()->second.environment,
@@ -224,10 +242,12 @@ void LocalJob::on(DaemonId /*source*/, const wire::StateWanted& order) {
 void LocalJob::on_rank_gone(const RankOfJob& gone) {
   wire_up_.on_rank_gone(gone);
   if (gone.job != share_.job().name) return;
+  catch_up();
   for (const auto& [rank, pid] : groups_.running()) {
     const auto process = wire_up_.speaks_pmi(rank) ? os::read_process(pid) : std::nullopt;
     if (process && (process->caught_signals & mask_of({SIGUSR1})) != 0) ::kill(pid, SIGUSR1);
   }
+  start_more();
 }
 
 void LocalJob::on_keeper_lost(const Error& error) {

@@ -29,9 +29,7 @@ class LocalJob {
 
   void start_more();
 
-  void on(DaemonId, const wire::SignalRanks& order) {
-    groups_.signal(order.signal, order.from_terminal);
-  }
+  void on(DaemonId, const wire::SignalRanks& order);
   void on(DaemonId, const wire::Terminate& order);
   void on(DaemonId, const wire::Input& input) { streams_.on_input(input); }
   void on(DaemonId, const wire::OutputWritten& news) { streams_.on_output_written(news.bytes); }
@@ -49,6 +47,7 @@ class LocalJob {
   Program& program_for(Rank rank);
   void start(std::uint32_t local_rank);
   void on_spawned(Rank rank, const os::Spawned& spawned);
+  void catch_up();
   bool shares_terminal_with(Rank rank) const {
     return shares_terminal(share_.job().input) && rank == share_.job().input_rank;
   }
@@ -78,6 +77,7 @@ class LocalJob {
   std::vector<Rank> interrupted_;
   std::set<wire::Cause> failures_;
   std::vector<pid_t> unclaimed_;
+  bool pauses_starting_ = false;
   bool stops_starting_ = false;
   bool any_joined_ = false;
   bool reported_absence_ = false;

@@ -1,5 +1,7 @@
 #include "daemon/ranks/session.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,10 +22,24 @@ const mca::Parameter<std::string> tmpdir{
     "session_tmpdir", "",
     "Where each host keeps a job's temporary files, if not in TMPDIR or /tmp."};
 
+constexpr auto name_prefix = "bugle.";
+constexpr auto link_to_folder = "folder";
+
 bool is_writable(const fs::path& folder) { return ::access(folder.c_str(), W_OK | X_OK) == 0; }
 
 fs::path fresh_name_in(const fs::path& parent) {
-  return fs::absolute(parent / ("bugle." + os::random_hex(8)));
+  return fs::absolute(parent / (name_prefix + os::random_hex(8)));
+}
+
+bool is_session_folder(const fs::path& path) {
+  return path.filename().native().starts_with(name_prefix) && os::is_own_file(path);
+}
+
+// Always of a folder in /dev/shm: on a shared file system, locks may not hold between hosts.
+os::Descriptor lock(const fs::path& folder, int kind) {
+  os::Descriptor locked(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (::flock(locked.get(), kind | LOCK_NB) != 0) locked.close();
+  return locked;
 }
 
 Error no_folder_in(const std::string& parent) {
@@ -62,12 +78,21 @@ Session Session::plan(const mca::Settings& settings, const Environment& environm
   return {fresh_name_in(parent.empty() ? "/tmp" : parent), fresh_name_in(memory)};
 }
 
-void Session::create() {
+os::Descriptor Session::create() {
   if (::mkdir(folder.c_str(), S_IRWXU) != 0) throw no_folder_in(folder.parent_path());
-  if (::mkdir(shared_memory.c_str(), S_IRWXU) != 0) return shared_memory.clear();
+  if (::mkdir(shared_memory.c_str(), S_IRWXU) != 0) {
+    shared_memory.clear();
+    return {};
+  }
   std::error_code ignored;
   fs::create_symlink(shared_memory, folder / "shm", ignored);
+  // The link comes after the lock, and no session without it is taken for abandoned.
+  auto held = hold();
+  if (held) fs::create_symlink(folder, shared_memory / link_to_folder, ignored);
+  return held;
 }
+
+os::Descriptor Session::hold() const { return lock(shared_memory, LOCK_SH); }
 
 fs::path Session::make_folder(const std::string& name) const {
   auto path = folder / name;
@@ -98,7 +123,20 @@ void Session::remove() const {
   }
   fs::remove(folder / "shm", ignored);
   remove_tree(folder);
-  if (!shared_memory.empty()) remove_tree(shared_memory);
+  if (shared_memory.empty()) return;
+  fs::remove(shared_memory / link_to_folder, ignored);
+  remove_tree(shared_memory);
+}
+
+void remove_abandoned_sessions() {
+  std::error_code ignored;
+  for (const auto& memory : fs::directory_iterator("/dev/shm", ignored)) {
+    if (!is_session_folder(memory)) continue;
+    const auto folder = fs::read_symlink(memory.path() / link_to_folder, ignored);
+    if (folder.empty() || !lock(memory, LOCK_EX)) continue;
+    // A scheduler may have removed it, and then anyone may have taken its name.
+    is_session_folder(folder) ? Session{folder, memory}.remove() : remove_tree(memory);
+  }
 }
 
 }  // namespace bugle::ranks

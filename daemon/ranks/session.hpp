@@ -6,6 +6,7 @@
 
 #include "runtime/job/environment.hpp"
 #include "runtime/mca/settings.hpp"
+#include "runtime/os/descriptor.hpp"
 
 namespace bugle::ranks {
 
@@ -16,7 +17,10 @@ struct Session {
 
   // The names come first, so that the keeper knows them before there is anything to leave behind.
   static Session plan(const mca::Settings& settings, const Environment& environment);
-  void create();
+  os::Descriptor create();
+
+  // As does the result of create(), it shows that somebody will remove the session.
+  os::Descriptor hold() const;
 
   std::filesystem::path make_folder(const std::string& name) const;
 
@@ -29,5 +33,8 @@ struct Session {
 
   void remove() const;
 };
+
+// This user's that nobody holds: daemon and keeper were killed together, as a scheduler does.
+void remove_abandoned_sessions();
 
 }  // namespace bugle::ranks

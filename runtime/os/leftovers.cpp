@@ -1,5 +1,4 @@
 #include "runtime/os/leftovers.hpp"
-#include "runtime/bytes.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include <charconv>
 #include <csignal>
 
+#include "runtime/bytes.hpp"
 #include "runtime/os/descriptor.hpp"
 
 namespace bugle::os {
@@ -37,14 +37,14 @@ pid_t maker_of(const fs::path& file) {
   return rest.starts_with(fmt::format(":{}:", ::getuid())) ? pid : 0;
 }
 
-bool is_ours(const fs::path& file) {
-  struct stat facts {};
-  return ::lstat(file.c_str(), &facts) == 0 && facts.st_uid == ::geteuid();
-}
-
 bool is_finished(pid_t pid) { return pid == ::getpid() || (::kill(pid, 0) != 0 && errno == ESRCH); }
 
 }  // namespace
+
+bool is_own_file(const fs::path& file) {
+  struct stat facts {};
+  return ::lstat(file.c_str(), &facts) == 0 && facts.st_uid == ::geteuid();
+}
 
 void claim_process(const fs::path& session, pid_t pid) {
   if (const auto claims = open_claims(session, O_WRONLY | O_CREAT | O_APPEND)) {
@@ -66,7 +66,8 @@ void remove_leftovers(const std::set<pid_t>& processes, const fs::path& folder) 
   std::error_code ignored;
   for (const auto& file : fs::directory_iterator(folder, ignored)) {
     const auto maker = maker_of(file);
-    if (processes.contains(maker) && is_ours(file) && is_finished(maker)) fs::remove(file, ignored);
+    if (processes.contains(maker) && is_own_file(file) && is_finished(maker))
+      fs::remove(file, ignored);
   }
 }
 

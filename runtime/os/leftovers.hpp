@@ -9,6 +9,9 @@
 // names tell nothing of the job, but each file tells which process made it.
 namespace bugle::os {
 
+// Whether this user owns it. A link is not followed.
+bool is_own_file(const std::filesystem::path& file);
+
 // Notes in a session's folder that this process is the job's.
 void claim_process(const std::filesystem::path& session, pid_t pid);
 std::set<pid_t> claimed_processes(const std::filesystem::path& session);

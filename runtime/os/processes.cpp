@@ -13,6 +13,7 @@
 #include <map>
 
 #include "runtime/os/descriptor.hpp"
+#include "runtime/os/spawn.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::os {
@@ -36,6 +37,14 @@ std::optional<Process> read_process(pid_t pid) {
                  field(33),
                  (field(9) & exiting_flag) != 0,
                  field(34)};
+}
+
+Environment variables_of(pid_t pid) {
+  const Descriptor file(::open(fmt::format("/proc/{}/environ", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  std::string block;
+  for (std::string_view bytes; !(bytes = read_some(file.get()).value_or("")).empty();)
+    block += bytes;
+  return from_block(block);
 }
 
 std::vector<ino_t> sockets_of(pid_t pid) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/job/environment.hpp"
 #include "runtime/job/heritage.hpp"
 
 namespace bugle::os {
@@ -25,6 +26,9 @@ struct Process {
 };
 
 std::optional<Process> read_process(pid_t pid);
+
+// Those that it was started with.
+Environment variables_of(pid_t pid);
 
 // The inodes of those that it has open.
 std::vector<ino_t> sockets_of(pid_t pid);

@@ -1,4 +1,4 @@
-"""A rank's "ready" can overtake what its own process, or its keeper, does next."""
+"""A rank's "ready" can overtake what its own process does next."""
 
 from bench import procfs
 from job import wait_until
@@ -8,8 +8,3 @@ def await_sleep(site, name):
     pids = site.pids(name)
     assert pids, f"no {name} is running"
     wait_until(lambda: all(procfs.status(pid, "State") == "S" for pid in pids))
-
-
-def await_keepers(site):
-    """Until a keeper has reported a rank's start, its daemon passes that rank no signal."""
-    await_sleep(site, "bugle-keeper")

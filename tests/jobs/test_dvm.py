@@ -276,16 +276,15 @@ def test_a_waiting_job_is_placed_anew_when_a_host_is_lost(cluster):
     dvm.stop()
 
 
-def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site):
-    other = hold(site, 1)
-    job = hold(site, 1, program=sh("""setsid sh -c 'echo "ready $$"; exec sleep 600' &
-                                      read _; kill -9 $PPID; exec sleep 600"""))
+@pytest.mark.parametrize("last", ["sleep 600", "env -i sleep 600"])
+def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site, last):
+    other = hold(site, 1, program=["env", "-i", "sh", "-c", "echo ready; exec env -i cat"])
+    job = hold(site, 1, program=sh(f"""setsid sh -c 'echo "ready $$"; exec {last}' &
+                                       read _; kill -9 $PPID; exec sleep 600"""))
     [orphan] = map(int, job.wait_for(r"ready (\d+)\n"))
-    # It is known by its variables, which do not show in the midst of an exec.
-    wait_until(lambda: procfs.status(orphan, "Name") == "sleep" and procfs.read(orphan, "environ"))
     job.close_input()
     assert job.finish().status == 125 and "bugle-keeper" in job.err, str(job)
-    procfs.await_exit([orphan], 10)
+    wait_until(lambda: procfs.status(orphan, "State") in (None, "", "Z"))
     release(other)
 
 

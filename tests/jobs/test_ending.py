@@ -8,7 +8,7 @@ import pytest
 from bench import procfs
 from bench.peers import CLUSTER_LIBRARIES, LIBRARIES
 from harness import sh
-from job import stretched
+from job import stretched, wait_until
 
 WAITING = sh("sleep 600 & echo ready; wait")
 
@@ -133,3 +133,24 @@ def test_losing_the_local_keeper_fails_the_job(local):
     [keeper] = local.pids("bugle-keeper")
     os.kill(keeper, signal.SIGKILL)
     job.fails(125)
+
+
+def test_the_next_launch_removes_the_files_of_a_host_that_was_killed_whole(cluster):
+    """And of no other, though both jobs' folders lie side by side."""
+    spared = cluster.start("-H", "node1", sh("echo ready; read _; ls -d $BUGLE_SESSION/shm/"))
+    spared.wait_for("ready")
+    processes, files = cluster.testbed.pids("node1"), set(cluster.files())
+    doomed = cluster.start("-H", "node1", sh("echo >$BUGLE_SESSION/shm/big; echo ready; read _"))
+    doomed.wait_for("ready")
+    victims = cluster.testbed.pids("node1") - processes
+    for pid in victims:
+        os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: all(procfs.status(pid, "State") == "T" for pid in victims))
+    procfs.kill(cluster.pids("bugle-keeper") & victims)
+    procfs.kill(victims)
+    doomed.fails(125, "node1")
+    assert set(cluster.files()) > files
+    cluster.run("-H", "node1", "true").succeeds()
+    assert set(cluster.files()) == files
+    spared.close_input()
+    spared.succeeds()

@@ -4,7 +4,6 @@ import signal
 
 from bench.peers import YIELD
 from harness import sh
-from settling import await_keepers
 
 
 def test_output_arrives_whole_and_in_order(overlay):
@@ -27,7 +26,6 @@ def test_a_signal_reaches_each_rank_once(overlay):
         echo ready
         while :; do (trap '' USR1; exec sleep 600) & wait; done"""))
     job.wait_for("ready", 12)
-    await_keepers(overlay)
     job.signal(signal.SIGUSR1)
     job.wait_for("got", 12)
     job.signal(signal.SIGTERM)

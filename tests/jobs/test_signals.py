@@ -7,7 +7,6 @@ import pytest
 
 from harness import sh
 from job import stretched
-from settling import await_keepers
 
 # The handler's sleep stands for the saving of its work.
 HANDLER = """
@@ -30,7 +29,6 @@ def start_handlers(site, action, *names):
     job = site.start("-n", 2, sh('trap : TERM INT HUP USR1 USR2; "$@"; exit'), "sh",
                      sys.executable, "-c", HANDLER, action, names)
     job.wait_for("ready", 2)
-    await_keepers(site)
     return job
 
 
@@ -67,6 +65,14 @@ def test_user_signals_are_passed_on_and_end_nothing(anywhere):
         job.wait_for(f"got {name}", times)
     job.signal(signal.SIGTERM)
     assert job.finish().status == 128 + signal.SIGTERM
+
+
+def test_a_signal_reaches_a_rank_while_the_others_are_being_started(local):
+    """The rank itself asks for it. The others ignore it, as Bugle was started to."""
+    first = ["env", "--default-signal=USR1", sh(
+        "trap 'echo got; exit' USR1; kill -USR1 $LAUNCHER; while :; do :; done")]
+    line = local.line("-n", 1, first, ":", "-n", 100, "true")
+    assert local.shell(f"trap '' USR1; LAUNCHER=$$ exec {line}").succeeds().lines == ["got"]
 
 
 def test_a_signal_ends_a_launch_that_waits_for_a_host(head):

@@ -11,7 +11,7 @@ from bench.peers import CLUSTER_LIBRARIES, LIBRARIES
 from harness import build_client, need, records, sh
 from job import stretched
 from moments import FENCE, JOIN
-from settling import await_keepers, await_sleep
+from settling import await_sleep
 
 NOT_JOINED, NOT_IN_FENCE = "not joined", "not reached the fence"
 
@@ -35,7 +35,6 @@ def start_stuck(site, *options):
         pause [123]; {JOIN}; pause 4; {FENCE}; pause [0567]; read _ <&$PMI_FD
         echo cmd=finalize >&$PMI_FD; read _ <&$PMI_FD; echo passed""")
     job.wait_for("ready", 8)
-    await_keepers(site)
     return job
 
 
@@ -89,7 +88,6 @@ def test_mpi_init_waits_for_a_late_rank(remote, mpi, library):
                        sh('echo ready; [ $BUGLE_RANK != 3 ] || read _; exec "$0"'),
                        mpi("hello", library), env=LIBRARIES[library].testbed_environment)
     job.wait_for("ready", 4)
-    await_keepers(remote)
     reports = 0
     while not reports or named(job, NOT_JOINED) != {"node2": "3"}:
         job.signal(signal.SIGQUIT)
@@ -113,7 +111,6 @@ def test_equal_stacks_are_merged(anywhere, built):
     job = anywhere.start("--get-stack-traces", "-n", 4, build_client("stuck", built, ["-g"]),
                          env={"DEBUGINFOD_URLS": ""})
     job.wait_for("ready", 4)
-    await_keepers(anywhere)
     await_sleep(anywhere, "stuck")
     job.signal(signal.SIGQUIT)
     job.wait_for("wait_with_the_rest")

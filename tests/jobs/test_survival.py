@@ -9,7 +9,6 @@ import pytest
 from bench.peers import YIELD
 from harness import records, sh
 from moments import JOIN
-from settling import await_keepers
 
 ULFM = ["--with-ft", "ulfm"]
 
@@ -52,7 +51,6 @@ def test_hydras_way_is_a_signal_and_a_key(anywhere):
         ask get_my_kvsname; ask get kvsname=${{answer##*=}} key=PMI_dead_processes
         echo "dead: ${{answer##*=}}"; ask finalize""")
     pids = dict(job.wait_for(r"ready (\d) (\d+)\n", 3))
-    await_keepers(anywhere)
     os.kill(int(pids["1"]), signal.SIGKILL)
     assert job.finish().lines.count("dead: 1") == 2, str(job)
     assert "rank 1" in job.err

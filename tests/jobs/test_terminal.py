@@ -7,7 +7,6 @@ import sys
 from bench import procfs
 from harness import need, sh
 from job import wait_until
-from settling import await_keepers
 
 
 def interactive_shell(site):
@@ -26,7 +25,6 @@ def test_ctrl_z_and_fg(anywhere):
     shell = interactive_shell(anywhere)
     shell.type(anywhere.line("-n", 2, sh("echo pid $$; exec sleep 600")) + "\n")
     ranks = [int(pid) for pid in shell.wait_for(r"pid (\d+)\s", 2)]
-    await_keepers(anywhere)
     shell.type("\x1a")
     shell.wait_for("Stopped")
     shell.wait_for("shell> ", 2)  # Ctrl-C discards what the terminal has yet to show

@@ -47,6 +47,7 @@ Port open_port(Reach reach) {
   for (auto endpoint : is_open ? std::vector<Endpoint>{{ip::tcp::v6(), 0}, {ip::tcp::v4(), 0}}
                                : std::vector<Endpoint>{{ip::address_v4::loopback(), 0}}) {
     auto socket = open_socket(endpoint);
+    if (!socket) continue;
     set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
     auto size = static_cast<socklen_t>(endpoint.size());
     if (::bind(socket.get(), endpoint.data(), size) != 0 ||

@@ -33,7 +33,7 @@ def assert_named_until_enough(jobs, limit):
 def test_descriptors(anywhere):
     assert_named_until_enough(
         (limited(anywhere, f'ulimit -n {count}; exec "$@"', "-n", 8, "true")
-         for count in [*range(8, 40, 2), *range(40, 200, 8)]), "ulimit -n")
+         for count in [*range(8, 40), *range(40, 200, 8)]), "ulimit -n")
 
 
 @pytest.mark.unsanitized("the checks need descriptors of their own")

@@ -74,8 +74,11 @@ Session Session::plan(const mca::Settings& settings, const Environment& environm
   fs::path memory = outer.empty() ? outer : fs::read_symlink(outer / "shm", absent);
   if (memory.empty()) memory = "/dev/shm";
   std::string parent = is_writable(outer) ? outer.native() : tmpdir(settings);
-  if (parent.empty()) parent = value_of(environment, "TMPDIR");
-  return {fresh_name_in(parent.empty() ? "/tmp" : parent), fresh_name_in(memory)};
+  if (!parent.empty()) fs::create_directories(parent, absent);
+  // A script's TMPDIR often exists only where the script runs.
+  const auto usual = value_of(environment, "TMPDIR");
+  if (parent.empty()) parent = fs::exists(usual, absent) ? usual : "/tmp";
+  return {fresh_name_in(parent), fresh_name_in(memory)};
 }
 
 os::Descriptor Session::create() {

@@ -98,6 +98,15 @@ def test_more_ranks_than_cpus_run_and_yield(local, mpi):
     assert [rank["OMPI_MCA_mpi_oversubscribe"] for rank in ranks] == ["1"] * 8
 
 
+def test_a_missing_folder_for_temporary_files(local):
+    where = sh("dirname $BUGLE_SESSION")
+    assert local.run("-n", 1, where, env={"TMPDIR": "/absent"}).succeeds().lines == ["/tmp"]
+    named = local.work / "new/scratch"
+    assert local.run("--tmpdir", named, "-n", 1, where).succeeds().lines == [str(named)]
+    assert not list(named.iterdir())
+    local.run("--tmpdir", "/proc/absent", "-n", 1, where).fails(125, "/proc/absent")
+
+
 @pytest.mark.parametrize("library", ["ompi4", "ompi5", "mpich4"])
 def test_a_long_tmpdir(local, mpi, library):
     folder = local.home / ("t" * (199 - len(str(local.home))))

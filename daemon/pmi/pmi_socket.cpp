@@ -3,12 +3,13 @@
 namespace bugle::pmi {
 
 PmiSocket::PmiSocket(os::Loop& loop, os::Descriptor socket, const JobContext& job, Rank rank,
-                     std::uint32_t app, OnFault on_fault)
+                     std::uint32_t app, OnFault on_fault, os::Task on_closed)
     : socket_(loop, std::move(socket)),
       outbox_(socket_, [this] { listen(); }),
       conversation_(
           {job, rank, app, [this](std::string bytes) { outbox_.send(std::move(bytes)); }}),
-      on_fault_(std::move(on_fault)) {
+      on_fault_(std::move(on_fault)),
+      on_closed_(std::move(on_closed)) {
   listen();
 }
 
@@ -18,7 +19,7 @@ void PmiSocket::listen() {
   socket_.when_readable([this] {
     listening_ = false;
     read();
-    listen();
+    socket_ ? listen() : on_closed_();
   });
 }
 

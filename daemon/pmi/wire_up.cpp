@@ -40,7 +40,7 @@ os::Descriptor WireUp::open_socket(Rank rank) {
                     "it broke the PMI protocol: " + fault});
   };
   sockets_.try_emplace(rank, services_.loop, std::move(pair.ours), context_, rank,
-                       share_.app_of(rank), on_fault);
+                       share_.app_of(rank), on_fault, std::bind_front(events_.socket_closed, rank));
   return std::move(pair.theirs);
 }
 

@@ -28,6 +28,7 @@ class WireUp : private PmixJob {
     std::function<void(Rank)> first_joined;
     std::function<void(wire::RankFailed)> failed;
     std::function<void(Rank, wire::Spawn&)> spawning;
+    std::function<void(Rank)> socket_closed;
   };
 
   WireUp(const Services& services, const Share& share, std::string folder, Events events);
@@ -44,6 +45,7 @@ class WireUp : private PmixJob {
 
   Stage stage_of(Rank rank) const;
   bool speaks_pmi(Rank rank) const { return sockets_.at(rank).is_used(); }
+  bool is_socket_held(Rank rank) const { return sockets_.at(rank).is_open(); }
   bool is_in_pmi_fence(Rank rank) const { return store_.is_in_fence(rank); }
 
   // Where a rank that has exited had got to.

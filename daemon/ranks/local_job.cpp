@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "daemon/ranks/examination.hpp"
@@ -12,12 +13,15 @@
 namespace bugle::ranks {
 namespace {
 
+using enum pmi::WireUp::Stage;
+
 // Enough to keep the keeper busy, and few enough that a failure stops the launch early.
 constexpr std::uint32_t max_starting = 32;
 // Orders must fit the keeper's socket, or an exec that hangs would block this loop too.
 constexpr std::size_t max_bytes_starting = 96 << 10;
 
 constexpr std::chrono::seconds straggler_grace{2};
+constexpr std::chrono::seconds heirs_time_to_join{10};
 
 }  // namespace
 
@@ -29,7 +33,13 @@ LocalJob::LocalJob(const Services& services, Share share)
       wire_up_(services, share_, services.keeper.session().make_folder(std::to_string(id_)),
                {[this](Rank rank) { on_first_joined(rank); },
                 [this](wire::RankFailed failure) { fail(std::move(failure)); },
-                std::bind_front(&LocalJob::on_spawning, this)}),
+                std::bind_front(&LocalJob::on_spawning, this),
+                [this](Rank rank) {
+                  if (heirs_.erase(rank) > 0) {
+                    judge(rank, 0);
+                    finish_if_done();
+                  }
+                }}),
       groups_(services.loop, services.keeper) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
@@ -170,10 +180,29 @@ void LocalJob::on_stopped(Rank rank, int signal) {
 
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
-  using enum pmi::WireUp::Stage;
+  const bool has_heir = wait_status == 0 && wire_up_.last_stage(rank, true) == outside &&
+                        wire_up_.is_socket_held(rank);
+  has_heir ? await_heir(rank) : judge(rank, wait_status);
+  finish_if_done();
+}
+
+// The rank was perhaps only a wrapper, such as setsid, and its child the MPI program.
+void LocalJob::await_heir(Rank rank) {
+  auto& patience = heirs_.try_emplace(rank, services_.loop).first->second;
+  patience.start_on_own_time(heirs_time_to_join, [this, rank] {
+    if (wire_up_.stage_of(rank) == outside) judge(rank, 0);
+  });
+}
+
+bool LocalJob::has_joined_heir() const {
+  return std::ranges::any_of(
+      heirs_, [this](const auto& heir) { return wire_up_.stage_of(heir.first) == joined; });
+}
+
+void LocalJob::judge(Rank rank, int wait_status) {
   const auto stage = wire_up_.last_stage(rank, wait_status == 0);
   // Then its end is no news.
-  if (stage == aborted || groups_.was_terminated(rank)) return finish_if_done();
+  if (stage == aborted || groups_.was_terminated(rank)) return;
   if (WIFSIGNALED(wait_status)) {
     fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status), "", stage == joined});
   } else if (WEXITSTATUS(wait_status) != 0) {
@@ -186,7 +215,6 @@ void LocalJob::on_exited(Rank rank, int wait_status) {
     streams_.drain(rank);
     report(wire::RankAbsent{id_, rank});
   }
-  finish_if_done();
 }
 
 // Of each cause, only a host's first failure can matter to a job that it ends. The rank's last
@@ -265,6 +293,7 @@ void LocalJob::finish() {
 
 void LocalJob::abandon() {
   finished_ = true;
+  heirs_.clear();
   stragglers_.reset();
   groups_.forget();
 }
@@ -274,15 +303,16 @@ void LocalJob::finish_if_done() {
       ordered_ < share_.ranks().size() && !stops_starting_ && !groups_.terminating();
   if (finished_ || more_to_start || starting_ > 0 || groups_.any_running()) return;
   if (services_.keeper.childless()) {
+    for (const auto& [rank, patience] : std::exchange(heirs_, {})) judge(rank, 0);
     finish();
   } else if (!stragglers_ && !groups_.terminating()) {
     if (shares_terminal(share_.job().input)) report(wire::RanksExited{id_});
-    stragglers_.emplace(
-        services_.loop, services_.keeper, streams_.window(),
-        Stragglers::Events{[this](const std::string& text) {
-                             report(wire::Note{id_, text});
-                           },
-                           [this] { groups_.terminate(SIGTERM, straggler_grace); }});
+    stragglers_.emplace(services_.loop, services_.keeper, streams_.window(),
+                        Stragglers::Events{[this](const std::string& text) {
+                                             report(wire::Note{id_, text});
+                                           },
+                                           [this] { groups_.terminate(SIGTERM, straggler_grace); },
+                                           std::bind_front(&LocalJob::has_joined_heir, this)});
   }
 }
 

@@ -58,6 +58,9 @@ class LocalJob {
   bool goes_on() const { return share_.job().on_death != OnDeath::end_job; }
   void finish();
   void on_exited(Rank rank, int wait_status);
+  void await_heir(Rank rank);
+  bool has_joined_heir() const;
+  void judge(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);
   void fail(Rank rank, const Error& error);
   void report(wire::Message message) { services_.router.send(root_daemon, std::move(message)); }
@@ -69,6 +72,7 @@ class LocalJob {
   pmi::WireUp wire_up_;
   ProcessGroups groups_;
   std::map<std::uint32_t, Program> programs_;
+  std::map<Rank, os::Timer> heirs_;  // of ranks that have exited, and left a child their socket
   std::optional<Stragglers> stragglers_;
   std::optional<StackTraces> stack_traces_;
   std::uint32_t ordered_ = 0;

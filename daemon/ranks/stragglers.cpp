@@ -30,6 +30,7 @@ Stragglers::Stragglers(os::Loop& loop, const Keeper& keeper, const OutputWindow&
 
 // Time is counted in looks, so that a job that was stopped has not been idle.
 void Stragglers::look() {
+  if (events_.any_is_a_rank()) return timer_.start(interval, [this] { look(); });
   const auto processes = keeper_.descendants();
   std::uint64_t ticks = 0;
   for (const auto& process : processes) ticks += process.cpu_ticks;

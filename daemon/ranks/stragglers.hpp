@@ -17,6 +17,7 @@ class Stragglers {
   struct Events {
     std::function<void(const std::string& note)> note;
     os::Task idle;
+    std::function<bool()> any_is_a_rank;  // between MPI_Init and MPI_Finalize
   };
 
   Stragglers(os::Loop& loop, const Keeper& keeper, const OutputWindow& output, Events events);

@@ -71,6 +71,17 @@ def test_leaving_before_init_fails(site_and_ending):
     job.fails(job.status, "rank 1", "MPI_Init")
 
 
+def test_a_program_that_outlives_its_wrapper_can_fail(site_and_ending):
+    site, ending = site_and_ending
+    site.run("-n", 2, "setsid", ending, "abort").fails(42, "rank 1", "MPI_Abort")
+    site.run("-n", 2, sh(f"{ending} leave &")).fails(1, "MPI_Finalize")
+
+
+def test_a_child_that_never_joins_is_not_waited_for_long(local, mpi):
+    job = local.run("-n", 2, sh(f"[ $BUGLE_RANK = 1 ] || exec {mpi('hello')}; sleep 600 &"))
+    job.fails(1, "rank 1", "MPI_Init")
+
+
 def test_the_line_before_a_kill_is_kept(site_and_ending):
     site, ending = site_and_ending
     site.shell(site.line("-n", 2, ending, "killed") + " >log").fails(137, "rank 1", "SIGKILL")

@@ -24,6 +24,11 @@ def test_one_host(local, mpi, library, ranks):
     assert job.err == "" or "reachable pairing" in job.err
 
 
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_program_may_outlive_its_wrapper(local, mpi, library):
+    assert_greeted(local.run("-n", 2, "setsid", mpi("hello", library)), local.hosts_of(2))
+
+
 @pytest.mark.parametrize("libraries", [("ompi4", "mpich4"), ("mpich5", "ompi5")], ids="-".join)
 def test_programs_of_both_families_are_not_one_job(anywhere, mpi, libraries):
     first, second = (mpi("hello", library) for library in libraries)

@@ -53,6 +53,8 @@ AppHosts add_up(const Mentions& mentions, const Roster& roster) {
     if (fresh) tallies.push_back({host});
     tallies[place->second].add(mention);
     hosts.sequence.push_back(host);
+    if (hosts.runs.empty() || hosts.runs.back().host != host) hosts.runs.push_back({host});
+    hosts.runs.back().slots += mention.slots.value_or(1);
   }
   // Whoever repeats a host is counting slots by mentions, for the other hosts too.
   const bool mentions_count = std::ranges::any_of(tallies, &Tally::repeated_bare);
@@ -81,7 +83,6 @@ AppHosts narrow(const AppHosts& pool, std::string_view pool_name, AppHosts chose
     }
     share.slots = tighter(share.slots, found->second->slots);
     share.max_slots = tighter(share.max_slots, found->second->max_slots);
-    share.listed = share.listed && !share.slots;
   }
   return chosen;
 }

@@ -29,12 +29,20 @@ struct Share {
   HostIndex host = 0;
   std::optional<std::uint32_t> slots;      // stated by the user or a scheduler: a limit
   std::optional<std::uint32_t> max_slots;  // a limit even with --oversubscribe
-  bool listed = false;  // named bare in a list: one rank where no count is given, not one a core
+  // Named bare in a list: one rank where no count is given, and any slots are only a limit.
+  bool listed = false;
+};
+
+// Mentions of one host, with no other's between them.
+struct Run {
+  HostIndex host = 0;
+  std::uint32_t slots = 0;
 };
 
 struct AppHosts {
   std::vector<Share> shares;        // each host once, in order of first mention
   std::vector<HostIndex> sequence;  // one for each mention, as --map-by seq reads them
+  std::vector<Run> runs;
 };
 
 // In a scheduler's CPUs, which may be cores or hardware threads.

@@ -78,6 +78,7 @@ void Roster::keep_used(Allocation& allocation) const {
   for (auto& app : allocation.apps) {
     for (auto& share : app.shares) renumber(share.host);
     for (auto& host : app.sequence) renumber(host);
+    for (auto& run : app.runs) renumber(run.host);
   }
   const auto spell = [&](const std::string& name, HostIndex index) {
     if (kept[index]) allocation.index_by_name.emplace(name, *kept[index]);

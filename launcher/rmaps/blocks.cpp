@@ -1,38 +1,74 @@
 // Hydra's way: a block of ranks for each host in turn, round and round.
 
+#include <unordered_map>
+
 #include "launcher/rmaps/component.hpp"
 #include "launcher/rmaps/seating.hpp"
 
 namespace bugle::rmaps {
 namespace {
 
-std::uint32_t block_of(const Room& room, const Mapping& mapping) {
-  if (mapping.count > 0) return mapping.count;
-  return room.stated ? room.slots : 1;
-}
+// One time round the hosts.
+class Lap {
+ public:
+  struct Block {
+    std::size_t room;
+    std::uint64_t end;  // the room's ranks in this lap, once it has had this block
+  };
+
+  // A host that the list comes back to gets a block each time.
+  Lap(const Rooms& rooms, const ras::AppHosts& hosts, const Mapping& mapping)
+      : sizes_(rooms.all().size()) {
+    const auto add = [&](std::size_t room, std::uint32_t slots) {
+      const std::uint32_t ranks = mapping.count > 0 ? mapping.count : slots;
+      if (ranks > 0) blocks_.push_back({room, sizes_[room] += ranks});
+    };
+    const bool comes_back = hosts.runs.size() > hosts.shares.size();
+    std::unordered_map<HostIndex, std::size_t> room_of;
+    for (std::size_t index = 0; index < rooms.all().size(); ++index) {
+      const Room& room = rooms.all()[index];
+      if (comes_back) {
+        room_of[room.host] = index;
+      } else {
+        add(index, room.stated ? room.slots : 1);
+      }
+    }
+    for (const ras::Run& run : hosts.runs) {
+      if (const auto room = room_of.find(run.host); room != room_of.end())
+        add(room->second, run.slots);
+    }
+  }
+
+  const std::vector<Block>& blocks() const { return blocks_; }
+  std::uint64_t size_for(const Block& block) const { return sizes_[block.room]; }
+
+ private:
+  std::vector<Block> blocks_;
+  std::vector<std::uint64_t> sizes_;  // by room
+};
 
 // A program goes on where the one before it stopped, in the first lap that is not complete.
-std::uint32_t laps_done(const Rooms& rooms, const Mapping& mapping) {
-  std::uint32_t laps = max_ranks_per_host;
-  for (const Room& room : rooms.all()) {
-    const std::uint32_t block = block_of(room, mapping);
-    if (block > 0 && room.ranks < room.limit()) laps = std::min(laps, room.ranks / block);
+std::uint64_t laps_done(const Rooms& rooms, const Lap& lap) {
+  std::uint64_t laps = max_ranks_per_host;
+  for (const auto& block : lap.blocks()) {
+    const Room& room = rooms.all()[block.room];
+    if (room.ranks < room.limit()) laps = std::min(laps, room.ranks / lap.size_for(block));
   }
   return laps;
 }
 
-std::vector<HostIndex> go_round(Rooms& rooms, const Mapping& mapping, const Measure& level) {
+std::vector<HostIndex> go_round(Rooms& rooms, const Lap& lap, const Measure& level) {
   std::vector<HostIndex> order;
   bool open = true;
-  for (std::uint64_t lap = laps_done(rooms, mapping) + 1; open && rooms.waiting() > 0; ++lap) {
+  for (auto laps = laps_done(rooms, lap); open && rooms.waiting() > 0; ++laps) {
     open = false;
-    for (std::size_t index = 0; index < rooms.all().size(); ++index) {
-      const Room& room = rooms.all()[index];
-      const std::uint32_t block = block_of(room, mapping);
-      const std::uint32_t most = block > 0 ? std::min(level(room), room.limit()) : 0;
-      const auto due = static_cast<std::uint32_t>(std::min<std::uint64_t>(lap * block, most));
+    for (const auto& block : lap.blocks()) {
+      const Room& room = rooms.all()[block.room];
+      const std::uint32_t most = std::min(level(room), room.limit());
+      const auto due = static_cast<std::uint32_t>(
+          std::min<std::uint64_t>(laps * lap.size_for(block) + block.end, most));
       if (room.ranks < due)
-        order.insert(order.end(), rooms.give(index, due - room.ranks), room.host);
+        order.insert(order.end(), rooms.give(block.room, due - room.ranks), room.host);
       open = open || room.ranks < most;
     }
   }
@@ -42,15 +78,17 @@ std::vector<HostIndex> go_round(Rooms& rooms, const Mapping& mapping, const Meas
 Placement place_ranks(const Problem& problem) {
   const Mapping& mapping = problem.policy->mapping;
   Seating seating(problem);
-  for (const auto& ranks : problem.ranks) {
+  for (std::size_t app = 0; app < problem.ranks.size(); ++app) {
+    const auto& ranks = problem.ranks[app];
     Rooms rooms = seating.next_rooms();
+    const Lap lap(rooms, problem.allocation->apps[app], mapping);
     const auto usual = [&](const Room& room) {
       return mapping.count > 0 ? room.earlier + mapping.count : rooms.usual_level(room);
     };
     const bool fills = !ranks && rooms.space(usual) > 0;
     rooms.expect(ranks ? *ranks : rooms.space(usual));
     const auto order =
-        go_round(rooms, mapping, [&](const Room& room) { return fills ? usual(room) : unlimited; });
+        go_round(rooms, lap, [&](const Room& room) { return fills ? usual(room) : unlimited; });
     seating.add(rooms, order);
   }
   return std::move(seating).finish();

@@ -93,10 +93,30 @@ void read_cpus(const Directives& directives, Policy& policy) {
   if (!policy.mapping.given) policy.mapping.by = By::cpu_list;
 }
 
+bool binding_contradicts_width(const Policy& policy) {
+  const Binding& binding = policy.binding;
+  return policy.cpus.per_rank > 1U && binding.given &&
+         (binding.to == Binding::To::nothing || binding.object < Level::core);
+}
+
+// Of the two, a default yields to what was typed.
+void read_binding(const Directives& directives, const mca::Settings& settings, Policy& policy) {
+  const bool is_typed = !directives.bind_to.empty();
+  const Typed typed =
+      is_typed ? option("--bind-to", directives.bind_to) : setting(bind_to, settings);
+  if (!typed.value.empty()) parse_bind_to(typed, policy);
+  if (!binding_contradicts_width(policy)) return;
+  Policy mapped;
+  if (!directives.map_by.empty()) parse_map_by(option("--map-by", directives.map_by), mapped);
+  const bool is_width_typed = directives.cpus_per_rank || mapped.cpus.per_rank;
+  if (is_width_typed && !is_typed) policy.binding = {};
+  if (is_typed && !is_width_typed) policy.cpus.per_rank.reset();
+}
+
 // Several CPUs for each rank are a binding in themselves, and cannot come out of one core.
 void bind_to_several(Policy& policy) {
   Binding& binding = policy.binding;
-  if (binding.given && (binding.to == Binding::To::nothing || binding.object < Level::core)) {
+  if (binding_contradicts_width(policy)) {
     throw bad_input("PE={} binds each rank to that many CPUs; drop --bind-to, or bind to core",
                     *policy.cpus.per_rank);
   }
@@ -171,13 +191,13 @@ Policy read_policy(const Directives& directives, const mca::Settings& settings) 
   read_cpus(directives, policy);
   policy.gpus_per_rank = directives.gpus_per_rank;
 
-  const Typed binding = directives.bind_to.empty() ? setting(bind_to, settings)
-                                                   : option("--bind-to", directives.bind_to);
-  if (!binding.value.empty()) parse_bind_to(binding, policy);
+  read_binding(directives, settings, policy);
   settle_binding(policy);
 
   Mapping& mapping = policy.mapping;
-  if (mapping.wrap_around && !mapping.given) mapping.by = By::blocks;
+  // Under Hydra, an object says only where a host's ranks go on it.
+  const bool leaves_hosts_open = !mapping.given || (mapping.by == By::object && !mapping.span);
+  if (mapping.wrap_around && leaves_hosts_open) mapping.by = By::blocks;
   policy.ranking.by = implied_ranking(mapping);
   const Typed ranking = directives.rank_by.empty() ? setting(rank_by, settings)
                                                    : option("--rank-by", directives.rank_by);

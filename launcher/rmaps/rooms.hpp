@@ -19,7 +19,7 @@ struct Room {
   HostIndex host = 0;
   std::uint32_t earlier = 0;   // those ranks
   std::uint32_t ranks = 0;     // with this program's so far
-  bool stated = false;         // whether anybody gave its slots
+  bool stated = false;         // whether anybody gave its slots, and it is not listed
   std::uint32_t slots = 0;     // as stated; else 1 for a listed host, else one a core
   std::uint32_t cores = 0;     // in units of what one rank uses
   std::uint32_t objects = 1;   // that the mapping goes round

@@ -29,14 +29,14 @@ Room Seating::room_for(const ras::Share& share) {
   };
   const std::uint32_t units = count(policy_.cpus.unit);
   Room room{.host = share.host, .earlier = stage.ranks, .ranks = stage.ranks};
-  room.stated = share.slots.has_value();
+  room.stated = share.slots && !share.listed;
   room.cores = units / policy_.cpus.per_rank.value_or(1);
-  room.slots =
-      share.slots.value_or(share.listed ? 1 : std::min(room.cores, count(policy_.cpus.slot)));
+  room.slots = share.listed ? std::min(share.slots.value_or(1), 1U)
+                            : share.slots.value_or(std::min(room.cores, count(policy_.cpus.slot)));
   room.objects = static_cast<std::uint32_t>(stage.machine->mapped_objects().size());
   room.bindable = stage.ranks + stage.capacity;
 
-  if (!mapping.oversubscribe.value_or(mapping.wrap_around || !room.stated)) {
+  if (!mapping.oversubscribe.value_or(mapping.wrap_around || !share.slots)) {
     room.slot_limit = share.slots.value_or(units);
   }
   const std::uint32_t most = share.max_slots.value_or(share.slots == 0U ? 0 : unlimited);

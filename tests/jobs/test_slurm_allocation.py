@@ -51,7 +51,8 @@ def test_there_is_a_rank_for_each_task(slurm, allocation, ranks):
 
 @pytest.mark.parametrize("options, hosts", [
     ("-n 3", ["node1", "node1", "node2"]),
-    ("-H node3,node1:1", ["node1", "node3", "node3"]),
+    ("-H node3,node1:1", ["node1", "node3"]),
+    ("-H node3,node1:1 -n 3", ["node1", "node3", "node3"]),
     ("--hostfile hosts", ["node2", "node2"])])
 def test_options_narrow_the_allocation(slurm, options, hosts):
     slurm.write("hosts", "node2\n")

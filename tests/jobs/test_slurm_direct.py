@@ -117,7 +117,7 @@ def test_scancel_leaves_nothing(slurm):
 SIZE = sh("echo $BUGLE_SIZE")
 
 
-@pytest.mark.parametrize("options, sizes", [("-n 1", ["1"] * 2), ("-H node1", ["2"] * 4)])
+@pytest.mark.parametrize("options, sizes", [("-n 1", ["1"] * 2), ("-H node1:2", ["2"] * 4)])
 def test_a_count_or_hosts_make_each_task_a_launcher(slurm, options, sizes):
     assert direct(slurm, ["-N1", "-n2"], options.split(), SIZE).succeeds().lines == sizes
 

@@ -150,7 +150,7 @@ TEST(HostFile, GivesTheFileAndLineOfAnError) {
 
 TEST(HostFile, IsNarrowedByAList) {
   const std::string file = "aa slots=4 max_slots=6\nbb slots=4\ncc\n";
-  EXPECT_EQ(filed(file, {"BB,aa:2"}), "bb:4 aa:2/6");
+  EXPECT_EQ(filed(file, {"BB,aa:2"}), "bb:4? aa:2/6");
   EXPECT_EQ(filed(file, {"aa:9,cc"}), "aa:4/6 cc?");
   EXPECT_THAT([&] { filed(file, {"dd"}); }, refuses("dd is not in the host file"));
 }
@@ -222,8 +222,8 @@ TEST(Components, ASchedulersHostsAreNarrowedForEachProgram) {
   const auto allocation = allocation_of({{.lists = {"cc"}}, {.lists = {"bb:1,cc"}}}, {},
                                         {{"BATCH_HOSTS", "aa:4,bb:4,cc:2"}});
   EXPECT_EQ(allocation.component, "batch");
-  EXPECT_EQ(describe(allocation, 0), "cc:2");
-  EXPECT_EQ(describe(allocation, 1), "bb:1 cc:2");
+  EXPECT_EQ(describe(allocation, 0), "cc:2?");
+  EXPECT_EQ(describe(allocation, 1), "bb:1 cc:2?");
   EXPECT_THAT(allocation.index_by_name,
               ElementsAre(testing::Pair("bb", 1), testing::Pair("cc", 0)));
 }
@@ -274,7 +274,7 @@ TEST(Slurm, TakesTheTasksOfAStepOnAllNodes) {
 
 TEST(Slurm, IsNarrowedByHostLists) {
   const Environment on_zz = in_slurm({{"SLURMD_NODENAME", "zz"}});
-  EXPECT_EQ(granted(on_zz, {"nn10,nn08:1,nn09:5,localhost"}), "nn10:2 nn08:1 nn09:2 SELF:1");
+  EXPECT_EQ(granted(on_zz, {"nn10,nn08:1,nn09:5,localhost"}), "nn10:2? nn08:1 nn09:2 SELF:1?");
   EXPECT_THAT([&] { granted(on_zz, {"yy"}); }, refuses("yy is not in the allocation"));
 }
 

@@ -127,6 +127,36 @@ TEST(Hydra, GoesRoundInBlocks) {
   EXPECT_EQ(placed("-hosts a:2,b:2 --bind-to none -n 3 true : -n 3"), "a a b b a a");
 }
 
+TEST(Hydra, GivesABlockEachTimeTheListComesBackToAHost) {
+  const std::string unbound = " --bind-to none";
+  EXPECT_EQ(placed("-hosts a,b,a,b -n 4" + unbound), "a b a b");
+  EXPECT_EQ(placed("-hosts a,b,a -n 7" + unbound), "a b a a b a a");
+  EXPECT_EQ(placed("-hosts a:1,b:2,a:1" + unbound), "a b b a");
+  EXPECT_EQ(placed("-hosts a,b,a -ppn 2 -n 9" + unbound), "a a b b a a a a b");
+  EXPECT_EQ(placed("-hosts a,a,b -ppn 2 -n 6" + unbound), "a a b b a a");
+  EXPECT_EQ(placed("-hosts a,b,a --bind-to none -n 2 true : -n 3"), "a b a a b");
+}
+
+TEST(Hydra, MapsByAnObjectOnlyWithinAHost) {
+  EXPECT_EQ(placed("-hosts a -n 4 -bind-to core -map-by socket"), "a:0 a:4 a:1 a:5");
+  EXPECT_EQ(placed("-hosts a,b -n 4 -bind-to core -map-by socket"), "a:0 b:0 a:4 b:4");
+}
+
+TEST(Slots, AreOnlyALimitForAHostThatAListChoosesBare) {
+  const auto among = "--bind-to none --hostfile " + file_with("a slots=4\nb slots=2\nc slots=4\n");
+  EXPECT_EQ(placed(among + " -H b,a"), "b a");
+  EXPECT_EQ(placed(among + " -H a,b -n 2"), "a b");
+  EXPECT_EQ(placed(among + " -H a,b -n 6"), "a a a a b b");
+  EXPECT_THAT(placed(among + " -H a,b -n 7"), HasSubstr("only 6 slots"));
+}
+
+TEST(Defaults, YieldToATypedOptionThatContradictsThem) {
+  EXPECT_EQ(placed("-H a -n 2 --mca rmaps_bind_to none --map-by slot:PE=2"), "a:0-1 a:2-3");
+  EXPECT_EQ(placed("-H a -n 2 --mca rmaps_bind_to package --cpus-per-rank 2"), "a:0-1 a:2-3");
+  EXPECT_EQ(placed("-H a -n 2 --mca rmaps_map_by slot:PE=2 --bind-to none"), "a a");
+  EXPECT_THAT(placed("-H a -n 2 --map-by slot:PE=2 --bind-to none"), HasSubstr("drop --bind-to"));
+}
+
 TEST(OpenMpi4, SpellingsWork) {
   EXPECT_EQ(placed("-H a -n 4 --map-by Socket --bind-to CORE --rank-by core"), "a:0 a:1 a:4 a:5");
   EXPECT_EQ(placed("-H a -n 4 --map-by ppr:2:socket --bind-to core --rank-by socket"),

@@ -33,7 +33,7 @@ void print(std::string_view text) {
 
 options::Request read_host_options(Words words, const os::Origin& origin) {
   const Words stand_in{"bugled"};
-  words.insert(words.begin(), "bugle-dvm");
+  words.insert(words.begin(), options::dvm_program);
   words.insert(words.end(), {"--", stand_in.front()});
   auto request = options::parse(words, origin.environment, origin.prefix);
   if (!request.answer.empty()) throw bad_input("see bugle-dvm --help");

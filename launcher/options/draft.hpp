@@ -46,6 +46,7 @@ struct LineMarks {
 struct Draft {
   const Environment& launcher_environment;
   bool called_as_hydra = false;
+  bool starts_daemons = false;  // as bugle-dvm, and no job
 
   Request request;
   std::vector<ProgramDraft> programs;  // those that are complete

@@ -80,7 +80,7 @@ Assignments implied_parameters(const Environment& environment) {
 }
 
 bool is_launcher_parameter(std::string_view name) {
-  return apply_orte_rule({std::string(name)}) || mca::owner_of(name) == mca::Owner::bugle;
+  return has_orte_rule(name) || mca::owner_of(name) == mca::Owner::bugle;
 }
 
 std::string no_effect_note(std::string_view name, std::string_view source) {

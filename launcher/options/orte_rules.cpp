@@ -100,6 +100,20 @@ Assignments refuse_going_on(const Assignment& assignment) {
       assignment.setting.source);
 }
 
+// These change what runs, so they cannot go unheeded.
+struct Refusal {
+  std::string_view theirs;
+  std::string_view harmless;  // the value that changes nothing
+  std::string_view instead;
+};
+
+constexpr auto refusals = std::to_array<Refusal>({
+    {"orte_fork_agent", "", "put that command in front of the program"},
+    {"orte_default_dash_host", "", "use -H, or orte_default_hostfile"},
+    {"orte_set_default_slots", "cores", "state the slots, or use --use-hwthread-cpus"},
+    {"mca_base_env_list_delimiter", ";", "give each variable with -x"},
+});
+
 struct Rule {
   std::string_view theirs;  // names, parted by spaces
   std::string_view ours;    // a parameter or an option
@@ -160,22 +174,36 @@ const Rule* find_rule(std::string_view name) {
   return found == rules.end() ? nullptr : &*found;
 }
 
+const Refusal* find_refusal(std::string_view name) {
+  const auto found = std::ranges::find(refusals, as_in_orte(name), &Refusal::theirs);
+  return found == refusals.end() ? nullptr : &*found;
+}
+
 // The parameters that start so set up ORTE or PRRTE itself.
 // clang-format off
 constexpr auto families = std::to_array<std::string_view>({
     "orte", "prte", "oob", "rml", "odls", "iof", "grpcomm", "errmgr", "filem", "regx", "rtc",
     "state", "plm_base", "plm_rsh", "plm_slurm", "plm_tm", "plm_alps", "ras_base", "ras_slurm",
     "ras_simulator", "ras_gridengine", "rmaps_base", "rmaps_default", "routed_base",
-    "plm_ssh_assume_same_shell", "plm_ssh_delay", "plm_ssh_disable", "plm_ssh_force_ssh",
-    "plm_ssh_pass"});
+    "rmaps_dist", "plm_ssh_assume_same_shell", "plm_ssh_delay", "plm_ssh_disable",
+    "plm_ssh_force_ssh", "plm_ssh_pass"});
 // clang-format on
 
 }  // namespace
 
 std::optional<Assignments> apply_orte_rule(const Assignment& assignment) {
-  const Rule* rule = find_rule(assignment.name);
+  const auto& [name, setting] = assignment;
+  if (const Refusal* refusal = find_refusal(name)) {
+    if (setting.value.empty() || setting.value == refusal->harmless) return Assignments{};
+    throw bad_input("{}: {} is not supported; {}", setting.source, name, refusal->instead);
+  }
+  const Rule* rule = find_rule(name);
   if (rule == nullptr) return std::nullopt;
-  return rule->convert({std::string(rule->ours), assignment.setting});
+  return rule->convert({std::string(rule->ours), setting});
+}
+
+bool has_orte_rule(std::string_view name) {
+  return find_rule(name) != nullptr || find_refusal(name) != nullptr;
 }
 
 bool is_needless(std::string_view name) {

@@ -11,6 +11,7 @@ namespace bugle::options {
 // The parameters and options of Bugle's that one of ORTE's or PRRTE's parameters stands for, which
 // may be none. Nothing where no rule has its name.
 std::optional<std::vector<mca::Assignment>> apply_orte_rule(const mca::Assignment& assignment);
+bool has_orte_rule(std::string_view name);
 
 // Whether it tunes a part of ORTE or PRRTE that Bugle does not have.
 bool is_needless(std::string_view name);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "launcher/options/app_file.hpp"
 #include "runtime/error.hpp"
@@ -88,7 +89,19 @@ void refuse_typographic_dash(std::string_view word) {
   }
 }
 
+bool concerns_daemons(const Option& option) {
+  const auto is_it = [&](const Option& other) { return &other == &option; };
+  return option.support == Support::accepted || std::ranges::any_of(host_options.options, is_it) ||
+         std::ranges::any_of(std::array{"--mca", "--prtemca", "--tune", "--tmpdir", "--quiet"},
+                             [&](const char* name) { return is_it(*find_option(name)); });
+}
+
 }  // namespace
+
+std::string misplaced_note(std::string_view name, const Draft& draft) {
+  return fmt::format("{} has no effect here; give it to {}", name,
+                     draft.starts_daemons ? "each job's bugle" : "bugle-dvm start");
+}
 
 void Parser::read_command_line(Words words) {
   read_options(words);
@@ -163,6 +176,9 @@ const Option& Parser::read_option(Words& words) {
   const Option& option = *spelling.option;
   if (option.support == Support::refused) {
     throw bad_input("{} is not supported; {}", spelling.name, option.meaning);
+  }
+  if (draft_.starts_daemons && !concerns_daemons(option)) {
+    draft_.request.notes.push_back(misplaced_note(spelling.name, draft_));
   }
   take_values(spelling, words);
   apply(option, spelling.name, std::move(spelling.values));

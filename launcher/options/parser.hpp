@@ -9,6 +9,11 @@
 
 namespace bugle::options {
 
+constexpr auto command_line = "command line";
+
+// Of what belongs to a job but was given to standing daemons, or the other way round.
+std::string misplaced_note(std::string_view name, const Draft& draft);
+
 // Applies the table's options to a draft, and collects its programs.
 class Parser {
  public:
@@ -36,7 +41,7 @@ class Parser {
   void record_job_wide(const Option& option, const std::vector<std::string>& values);
 
   Draft& draft_;
-  std::string source_ = "command line";
+  std::string source_ = command_line;
   // By option and, where it has two values, by the first: the name that it sets.
   std::map<std::pair<const Option*, std::string>, Use> job_wide_;
 };

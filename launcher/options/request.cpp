@@ -72,6 +72,24 @@ void settle_line_prefix(const LineMarks& marks, OutputRequest& output) {
   output.line_prefix = marks.time + marks.rank + "<%s>:" + marks.after + output.line_prefix;
 }
 
+// Standing daemons have their own parameters, and each of their jobs has the rest.
+void note_misplaced_parameters(Draft& draft, const mca::Settings& foreign) {
+  auto& request = draft.request;
+  if (!draft.starts_daemons && request.dvm_file.empty()) return;
+  for (const mca::Settings* settings : {&std::as_const(request.settings), &foreign}) {
+    for (const auto& [name, setting] : *settings) {
+      const auto has_word = [&name = name](std::initializer_list<std::string_view> words) {
+        return std::ranges::count(words, name.substr(0, name.find('_'))) > 0;
+      };
+      const bool is_for_both = has_word({"ras", "mca", "transport"});
+      const bool is_for_daemons = has_word({"plm", "routed", "daemon", "session"});
+      if (setting.source != command_line || is_for_both || is_for_daemons == draft.starts_daemons)
+        continue;
+      request.notes.push_back(misplaced_note(name, draft));
+    }
+  }
+}
+
 void check(const Request& request) {
   if (request.json && !request.dry_run) throw bad_input("--json prints a plan; add --dry-run");
   std::uint64_t ranks = 0;
@@ -89,8 +107,10 @@ void check(const Request& request) {
 
 Request parse(const std::vector<std::string>& words, const Environment& environment,
               const std::filesystem::path& prefix) {
-  Draft draft{environment, !words.empty() && is_hydra_name(words.front())};
+  Draft draft{environment, !words.empty() && is_hydra_name(words.front()),
+              !words.empty() && words.front() == dvm_program};
   Request& request = draft.request;
+  request.placement.wrap_around = draft.called_as_hydra;
   Parser parser(draft);
   parser.read_command_line(std::span(words).subspan(words.empty() ? 0 : 1));
   if (!request.answer.empty()) return std::move(request);
@@ -99,6 +119,7 @@ Request parse(const std::vector<std::string>& words, const Environment& environm
   mca::Loaded loaded = load_parameters(draft, prefix, implied_options);
   request.settings = std::move(loaded.own);
   apply_implied(implied_options, parser, draft);
+  note_misplaced_parameters(draft, loaded.foreign);
   settle_hosts(draft);
   settle_line_prefix(draft.marks, request.output);
   for (auto& program : draft.programs) {

@@ -29,7 +29,8 @@ struct AppRequest {
 
 // In a pattern, %r is the rank, %g the job, %h the host's name, %p the host's index, %t the time,
 // %s "stdout" or "stderr", and %% a percent sign. %R is the rank with zeros in front, as wide as
-// the job's size in digits, and %e the whole seconds since the start.
+// the job's size in digits, and %e the whole seconds since the start. %g counts a launch's jobs
+// from 1, and %G from 0.
 struct OutputRequest {
   std::string line_prefix;  // pattern
   std::string stdout_file;  // pattern; empty for none
@@ -63,6 +64,8 @@ struct Request {
   std::vector<std::string> notes;  // for standard error, a line each
   std::string answer;              // --help, --version: print this and do nothing else
 };
+
+constexpr auto dvm_program = "bugle-dvm";
 
 // `words` starts with the name that Bugle was called by. Bad input is an Error.
 Request parse(const std::vector<std::string>& words, const Environment& environment,

@@ -62,7 +62,8 @@ Output::Destination& Output::add_destination(std::string name, int fd, Writer& w
 }
 
 void Output::prepare_for(const Job& job) {
-  Source source{job.id, job.output_window, job.hosts, expand(job.map), writers_so_far_};
+  Source source{job.id,    ++jobs_so_far_,  job.output_window,
+                job.hosts, expand(job.map), writers_so_far_};
   writers_so_far_ += source.host_of_rank.size();
   for (const auto stream : {wire::Stream::out, wire::Stream::err}) {
     const auto& pattern = stream == wire::Stream::out ? request_.stdout_file : request_.stderr_file;
@@ -89,8 +90,9 @@ Output::Destination* Output::open_file(const std::string& path) {
 PatternValues Output::values_for(const Source& job, Rank rank, wire::Stream stream) const {
   const auto host = job.host_of_rank.at(rank);
   const auto elapsed = std::chrono::steady_clock::now() - start_;
-  return {job.id, rank,   static_cast<std::uint32_t>(job.host_of_rank.size()), job.hosts[host].name,
-          host,   stream, std::chrono::floor<std::chrono::seconds>(elapsed)};
+  return {
+      job.number, rank,   static_cast<std::uint32_t>(job.host_of_rank.size()), job.hosts[host].name,
+      host,       stream, std::chrono::floor<std::chrono::seconds>(elapsed)};
 }
 
 void Output::write(DaemonId source, wire::Output output) {

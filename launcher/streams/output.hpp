@@ -54,6 +54,7 @@ class Output {
 
   struct Source {
     JobId id;
+    std::uint32_t number;  // among this launch's, from 1
     std::uint32_t window;
     std::vector<JobHost> hosts;
     std::vector<HostIndex> host_of_rank;
@@ -83,6 +84,7 @@ class Output {
   std::set<std::string> topics_shown_;
 
   std::map<JobId, Source> jobs_;
+  std::uint32_t jobs_so_far_ = 0;
   Rank writers_so_far_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -13,6 +13,8 @@ std::string field(char letter, const PatternValues& values) {
       return fmt::format("{:0{}}", values.rank, std::to_string(values.size).size());
     case 'g':
       return std::to_string(values.job);
+    case 'G':
+      return std::to_string(values.job - 1);
     case 'h':
       return std::string(values.host);
     case 'p':

@@ -9,7 +9,7 @@
 namespace bugle::streams {
 
 struct PatternValues {
-  JobId job;
+  std::uint32_t job;
   Rank rank;
   std::uint32_t size;
   std::string_view host;

@@ -35,6 +35,13 @@ std::vector<Assignment> read_if_present(const std::filesystem::path& folder, con
 // A foreign name becomes part of a variable's, so it must be fit for one.
 void require_well_formed(const Assignment& assignment) {
   const auto& [name, setting] = assignment;
+  const auto lower = text::lower_case(name.substr(0, max_name_length));
+  for (const std::string_view prefix : {"ompi_mca_", "prte_mca_", "bugle_mca_"}) {
+    if (const auto at = lower.find(prefix); at != std::string::npos) {
+      throw bad_input("{}: {:?} is an environment variable; the parameter's name is {:?}",
+                      setting.source, name.substr(0, 80), lower.substr(at + prefix.size(), 80));
+    }
+  }
   const auto is_fit = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
   if (!name.empty() && name.size() <= max_name_length && std::ranges::all_of(name, is_fit)) return;
   throw bad_input("{}: {:?} is not a parameter name (letters, digits and _); did you mean {}?",

@@ -288,6 +288,12 @@ def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site, last):
     release(other)
 
 
+def test_a_job_is_placed_and_numbered_as_without_standing_daemons(site):
+    for _ in range(2):
+        job = site.run("--tag-output", "-H", "node1,node2", "hostname").succeeds()
+        assert job.lines == ["[1,0]<stdout>:node1", "[1,1]<stdout>:node2"]
+
+
 def test_a_ranks_own_launch_does_not_wait_for_its_slots(dvm, site):
     job = site.run("-n", 4, BUGLE, "-n", 1, "echo", "inner", env={"BUGLE_DVM": str(dvm.file)})
     assert job.succeeds().lines == ["inner"] * 4

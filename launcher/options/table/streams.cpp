@@ -30,7 +30,7 @@ std::string from_hydra(std::string_view hydra) {
     if (field.size() < 2 || std::string_view("rgpht%").find(field[1]) == std::string_view::npos) {
       throw bad_input("{:?} is not one of %r, %g, %p, %h, %t and %%", field);
     }
-    pattern += field == "%g" ? "0" : field == "%t" ? "%e" : field;
+    pattern += field == "%g" ? "%G" : field == "%t" ? "%e" : field;
   }
   return pattern;
 }

@@ -95,7 +95,7 @@ TEST(Streams, PrefixesHaveThePeersFormats) {
            {"--output TAG,timestamp", "[%t][%g,%r]<%s>: "},
            {"--output rank:raw", "[%r]<%s>: "},
            {"-l", "[%r] "},
-           {"-prepend-pattern %g.%r@%h+%t%%", "0.%r@%h+%e%%"}}) {
+           {"-prepend-pattern %g.%r@%h+%t%%", "%G.%r@%h+%e%%"}}) {
     EXPECT_EQ(request_of(options + " a").output.line_prefix, prefix);
   }
   EXPECT_THAT(parsing("-prepend-pattern %x a"), refuses("\"%x\" is not one of"));

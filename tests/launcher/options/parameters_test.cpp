@@ -136,5 +136,28 @@ TEST(LauncherVariables, ThoseThatStandForOptionsAreNotParameters) {
   EXPECT_THAT(translate_parameter({"-x", {"A=1", "test"}}, notes), IsEmpty());
 }
 
+TEST(OrteParameters, ThatWouldChangeWhatRunsAreRefused) {
+  EXPECT_THAT(parsing("true", {{"OMPI_MCA_orte_fork_agent", "gdb"}}),
+              refuses("in front of the program"));
+  EXPECT_THAT(parsing("--prtemca prte_set_default_slots 1 true"), refuses("state the slots"));
+  EXPECT_THAT(parsing("--mca mca_base_env_list_delimiter , true"), refuses("-x"));
+  EXPECT_NO_THROW(request_of("--mca orte_set_default_slots cores true"));
+  EXPECT_NO_THROW(request_of("--prtemca prte_abort_on_non_zero_status 1 true"));
+}
+
+TEST(Parameters, AreNotNamedAsTheirVariables) {
+  EXPECT_THAT(parsing("--mca OMPI_MCA_btl self true"), refuses("name is \"btl\""));
+}
+
+TEST(StandingDaemons, AndTheirJobsEachNoteTheOthersSettings) {
+  const std::string both = "-H a --tmpdir /x --mca pml ob1 --mca hints 0 -l true";
+  EXPECT_THAT(request_of(both).notes, IsEmpty());
+  EXPECT_THAT(request_of("--dvm file " + both).notes,
+              ElementsAre("session_tmpdir has no effect here; give it to bugle-dvm start"));
+  EXPECT_THAT(
+      request_of(both, {}, dvm_program).notes,
+      ElementsAre(HasSubstr("-l has no"), HasSubstr("hints has no"), HasSubstr("pml has no")));
+}
+
 }  // namespace
 }  // namespace bugle::options

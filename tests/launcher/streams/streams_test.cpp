@@ -151,7 +151,7 @@ std::string expanded(std::string_view pattern, wire::Stream stream = wire::Strea
 }
 
 TEST(Pattern, FillsInEachField) {
-  EXPECT_EQ(expanded("[%g,%r]<%s> %p %e"), "[1,7]<stdout> 3 65");
+  EXPECT_EQ(expanded("[%g,%r]<%s> %p %e %G"), "[1,7]<stdout> 3 65 0");
   EXPECT_EQ(expanded("rank.%R/%s", wire::Stream::err), "rank.007/stderr");
   EXPECT_THAT(expanded("%t"), testing::MatchesRegex("... ... .. ..:..:.. 2..."));
 }

@@ -75,3 +75,10 @@ def test_hints_turn_off(local, mpi):
     assert hints(local, "--mca", "hints", 0, identity) == {}
     [rank] = records(local.run("--mca", "hints", 0, "-n", 1, identity, names).succeeds())
     assert {rank[name] for name in names} == {""}
+
+
+def test_a_library_on_a_mount_that_hangs_costs_only_the_hints(local, mpi):
+    """Opening a FIFO hangs as well."""
+    local.gate("libmpi.so.40")
+    hints = local.plan("-x", f"LD_LIBRARY_PATH={local.work}", "-n", 2, mpi("hello"))["hints"]
+    assert not any(name.startswith("OMPI_") for name in hints)

@@ -39,6 +39,9 @@ Lids take_lids(Scanner& line) {
     throw line.fault("lid {} lmc {} goes past the last unicast LID, {}", *base, *lmc,
                      max_unicast_lid);
   }
+  if (*base % (1U << *lmc) != 0) {
+    throw line.fault("lid {} is no multiple of {}, as lmc {} requires", *base, 1U << *lmc, *lmc);
+  }
   return {static_cast<Lid>(*base), static_cast<std::uint8_t>(*lmc)};
 }
 

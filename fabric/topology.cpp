@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "fabric/records.hpp"
 #include "runtime/text/lines.hpp"
@@ -93,6 +94,7 @@ class Assembly {
     }
     if (!node.is_switch) {
       if (!claim(port.lids, port.line)) return;
+      claim(port.guid, port.line);
       hosts_.push_back({port.guid, std::string(node.name), port.lids, id_of(peer), port.peer_port});
     } else if (&peer == &node) {
       switches_[id_of(node)].loopbacks.push_back(port.port);
@@ -113,6 +115,14 @@ class Assembly {
     }
     ports_without_lid_ += lids.count() == 0 ? 1 : 0;
     return lids.count() > 0;
+  }
+
+  void claim(Guid port, std::size_t line) {
+    const auto other = line_of_port_.try_emplace(port, line).first->second;
+    if (other == line) return;
+    throw fault_at(file_, std::max(line, other),
+                   "port {:#018x} is already on line {}; a GUID must be unique", port,
+                   std::min(line, other));
   }
 
   // The names of the nodes that the largest part cannot reach.
@@ -155,6 +165,7 @@ class Assembly {
   std::vector<Host> hosts_;
   std::vector<Cable> cables_;
   std::vector<std::size_t> line_of_lid_;
+  std::unordered_map<Guid, std::size_t> line_of_port_;
   std::size_t ports_without_lid_ = 0;
 };
 

@@ -105,6 +105,8 @@ TEST(Topology, NamesTheLineOfAContradiction) {
   EXPECT_THAT(refusal_of_edit("[8] ", "[7] "), HasSubstr("site:15: port 7 is already on line 14"));
   EXPECT_THAT(refusal_of_edit("[8] ", "[9] "), HasSubstr("site:15: there is no port 9"));
   EXPECT_THAT(refusal_of_edit("# lid 8", "# lid 49152"), HasSubstr("site:18: lid 49152"));
+  EXPECT_THAT(refusal_of_edit("6 lmc 1", "9 lmc 1"), HasSubstr("site:21: lid 9 is no multiple"));
+  EXPECT_THAT(refusal_of_edit("(c2)", "(c1)"), HasSubstr("site:21: port 0x00000000000000c1"));
   EXPECT_THAT(refusal_of_edit("6 lmc 1", "6 lmc 8"), HasSubstr("site:21: lmc 8"));
   EXPECT_THAT(refusal([] { parse(site + site); }), HasSubstr("site:31: node 0x00000000000000a0"));
 }

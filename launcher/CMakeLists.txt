@@ -15,6 +15,6 @@ bugle_library(launcher
   USES bugle::daemon bugle::ess bugle::fabric_engines bugle::options bugle::ras bugle::rmaps
        bugle::transport nlohmann_json::nlohmann_json)
 
-bugle_program(bugle SOURCES main.cpp USES bugle::launcher)
+bugle_program(bugle SOURCES main.cpp singleton_spawn.cpp USES bugle::launcher)
 bugle_program(bugle-dvm SOURCES dvm/main.cpp dvm/stand.cpp USES bugle::launcher)
 add_subdirectory(info)

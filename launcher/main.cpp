@@ -4,10 +4,12 @@
 
 #include "launcher/direct/task.hpp"
 #include "launcher/launch.hpp"
+#include "launcher/singleton_spawn.hpp"
 #include "runtime/os/shortage.hpp"
 
 int main(int argc, char** argv) try {
   using namespace bugle;
+  if (argc > 0) launcher::pass_on_singletons_call(argv);
   const launcher::Timeline timeline;
   const auto origin = os::begin_process();
   const auto request = options::parse({argv, argv + argc}, origin.environment, origin.prefix);

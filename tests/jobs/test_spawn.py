@@ -186,3 +186,19 @@ def test_mpi4py_futures_across_hosts(cluster):
     need("mpi4py", find_spec("mpi4py"))
     job = cluster.run("-H", "node[1-4]", "-n", 1, sys.executable, PROGRAMS / "pool.py", env=YIELD)
     assert job.succeeds().out == "5 node2 node3 node4\n"
+
+
+def test_a_singletons_call_passes_a_link_to_bugle(local):
+    link = local.work / "mpiexec"
+    link.symlink_to(local.launcher)
+    hydra = local.script("mpich/mpiexec", 'echo "$0 $*"')
+    job = local.command(link, "-pmi_args", 0, env={"PATH": f"{local.work}:{hydra.parent}:/usr/bin"})
+    assert job.succeeds().lines == [f"{hydra} -pmi_args 0"]
+
+
+def test_a_singleton_that_has_only_bugle_is_not_left_waiting(local, mpi):
+    (local.work / "mpiexec").symlink_to(local.launcher)
+    local.may_leave_files = True  # they would be MPICH's
+    job = local.command("env", f"PATH={local.work}", mpi("spawn", "mpich5"), "greet", 1,
+                        env=LIBRARIES["mpich5"].dynamic_environment)
+    assert job.status != 0 and "bugle -n 1" in job.err, str(job)

@@ -15,6 +15,13 @@ bool is_among(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 
+// Open MPI 4's, though not a path that starts with two slashes.
+bool starts_comment(std::string_view rest) {
+  return rest.starts_with("//") &&
+         rest.substr(2, rest.find_first_of(text::white_space) - 2).find('/') ==
+             std::string_view::npos;
+}
+
 // Nothing if a quote is left open.
 std::optional<std::vector<std::string>> split_words(std::string_view line) {
   std::vector<std::string> words;
@@ -26,6 +33,7 @@ std::optional<std::vector<std::string>> split_words(std::string_view line) {
       in_word = false;
       continue;
     }
+    if (!in_word && starts_comment(line.substr(at))) break;
     if (!std::exchange(in_word, true)) words.emplace_back();
     const bool escapes = letter == '\\' && at + 1 < line.size() &&
                          (quote == 0 || (quote == '"' && is_among(line[at + 1], "\"\\$`")));

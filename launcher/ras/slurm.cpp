@@ -50,9 +50,22 @@ bool is_bound_to_fewer(std::uint32_t cpus) {
   return CPU_COUNT(&own) < std::min<long>(cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+// In a heterogeneous salloc, each variable exists only for each part. srun takes the first.
+Environment of_first_part(const Environment& environment) {
+  constexpr std::string_view suffix = "_HET_GROUP_0";
+  Environment own;
+  const bool is_in_parts = !environment.contains("SLURM_JOB_NODELIST");
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with("SLURM")) continue;
+    const bool is_the_firsts = is_in_parts && name.ends_with(suffix);
+    own[name.substr(0, name.size() - (is_the_firsts ? suffix.size() : 0))] = value;
+  }
+  return own;
+}
+
 class Slurm : public Allocator {
  public:
-  explicit Slurm(const Environment& environment) : environment_(environment) {}
+  explicit Slurm(const Environment& environment) : environment_(of_first_part(environment)) {}
 
   Mentions grant() const override {
     Mentions nodes = read_nodes();
@@ -132,7 +145,7 @@ class Slurm : public Allocator {
     return slots;
   }
 
-  const Environment& environment_;
+  Environment environment_;
 };
 
 mca::Offer<Allocator> open(const mca::Settings&, const Context& context) {

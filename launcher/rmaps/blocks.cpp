@@ -1,5 +1,6 @@
 // Hydra's way: a block of ranks for each host in turn, round and round.
 
+#include <numeric>
 #include <unordered_map>
 
 #include "launcher/rmaps/component.hpp"
@@ -40,6 +41,7 @@ class Lap {
   }
 
   const std::vector<Block>& blocks() const { return blocks_; }
+  std::uint64_t size() const { return std::reduce(sizes_.begin(), sizes_.end()); }
   std::uint64_t size_for(const Block& block) const { return sizes_[block.room]; }
 
  private:
@@ -57,14 +59,14 @@ std::uint64_t laps_done(const Rooms& rooms, const Lap& lap) {
   return laps;
 }
 
-std::vector<HostIndex> go_round(Rooms& rooms, const Lap& lap, const Measure& level) {
+std::vector<HostIndex> go_round(Rooms& rooms, const Lap& lap) {
   std::vector<HostIndex> order;
   bool open = true;
   for (auto laps = laps_done(rooms, lap); open && rooms.waiting() > 0; ++laps) {
     open = false;
     for (const auto& block : lap.blocks()) {
       const Room& room = rooms.all()[block.room];
-      const std::uint32_t most = std::min(level(room), room.limit());
+      const std::uint32_t most = room.limit();
       const auto due = static_cast<std::uint32_t>(
           std::min<std::uint64_t>(laps * lap.size_for(block) + block.end, most));
       if (room.ranks < due)
@@ -82,13 +84,8 @@ Placement place_ranks(const Problem& problem) {
     const auto& ranks = problem.ranks[app];
     Rooms rooms = seating.next_rooms();
     const Lap lap(rooms, problem.allocation->apps[app], mapping);
-    const auto usual = [&](const Room& room) {
-      return mapping.count > 0 ? room.earlier + mapping.count : rooms.usual_level(room);
-    };
-    const bool fills = !ranks && rooms.space(usual) > 0;
-    rooms.expect(ranks ? *ranks : rooms.space(usual));
-    const auto order =
-        go_round(rooms, lap, [&](const Room& room) { return fills ? usual(room) : unlimited; });
+    rooms.expect(ranks ? *ranks : lap.size());
+    const auto order = go_round(rooms, lap);
     seating.add(rooms, order);
   }
   return std::move(seating).finish();

@@ -104,6 +104,10 @@ void read_binding(const Directives& directives, const mca::Settings& settings, P
   const bool is_typed = !directives.bind_to.empty();
   const Typed typed =
       is_typed ? option("--bind-to", directives.bind_to) : setting(bind_to, settings);
+  // Hydra goes round the CPUs again, as it does round the hosts.
+  policy.binding.overload_allowed =
+      !typed.value.empty() &&
+      (policy.mapping.wrap_around || typed.origin.ends_with("HYDRA_BINDING)"));
   if (!typed.value.empty()) parse_bind_to(typed, policy);
   if (!binding_contradicts_width(policy)) return;
   Policy mapped;

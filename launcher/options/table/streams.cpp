@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <set>
 
 #include "launcher/options/option.hpp"
 #include "runtime/error.hpp"
@@ -35,39 +36,40 @@ std::string from_hydra(std::string_view hydra) {
   return pattern;
 }
 
-void write_under(const Call& call, std::string_view folder) {
-  OutputRequest& output = call.request().output;
-  output.stdout_file = literal(folder) + "/%g/rank.%R/stdout";
-  output.stderr_file = literal(folder) + "/%g/rank.%R/stderr";
-  output.copy_to_terminal = true;
-}
+// What follows the path in the names of the files.
+struct Layout {
+  std::string_view job;
+  std::string_view out;
+  std::string_view err;
+};
 
-void write_beside(const Call& call, std::string_view stem) {
-  OutputRequest& output = call.request().output;
-  output.stdout_file = literal(stem) + ".%g.%R.out";
-  output.stderr_file = literal(stem) + ".%g.%R.err";
-  output.copy_to_terminal = true;
-}
+constexpr Layout under_folder{"/%g", "/rank.%R/stdout", "/rank.%R/stderr"};
+constexpr Layout beside_stem{".%g", ".%R.out", ".%R.err"};
 
-// Takes ":copy", ":nocopy" and ":raw" off the end, and returns whether to copy.
-bool take_qualifiers(std::string_view& directive) {
-  bool copy = true;
+// Off the end, in lower case.
+std::set<std::string> take_qualifiers(std::string_view& directive) {
+  std::set<std::string> taken;
   for (auto colon = directive.rfind(':'); colon != std::string_view::npos;
        colon = directive.rfind(':')) {
     const auto qualifier = text::lower_case(directive.substr(colon + 1));
     if (qualifier == "pattern") throw bad_input("pattern is not supported; use -outfile-pattern");
-    if (qualifier != "copy" && qualifier != "nocopy" && qualifier != "raw") break;
-    copy = copy && qualifier != "nocopy";
+    if (qualifier != "copy" && qualifier != "nocopy" && qualifier != "raw" &&
+        qualifier != "nojobid")
+      break;
+    taken.insert(qualifier);
     directive = directive.substr(0, colon);
   }
-  return copy;
+  return taken;
 }
 
-void write_files(const Call& call, std::string_view path, decltype(write_under) layout) {
-  const bool copy = take_qualifiers(path);
+void write_files(const Call& call, std::string_view path, const Layout& layout) {
+  const auto qualifiers = take_qualifiers(path);
   if (path.empty()) throw bad_input("the path is missing");
-  layout(call, path);
-  call.request().output.copy_to_terminal = copy;
+  const auto start = literal(path).append(qualifiers.contains("nojobid") ? "" : layout.job);
+  OutputRequest& output = call.request().output;
+  output.stdout_file = fmt::format("{}{}", start, layout.out);
+  output.stderr_file = fmt::format("{}{}", start, layout.err);
+  output.copy_to_terminal = !qualifiers.contains("nocopy");
 }
 
 void mark_lines(const Call& call, std::string_view word) {
@@ -93,10 +95,10 @@ void output_directive(const Call& call, std::string_view directive) {
   const auto equals = directive.find('=');
   const auto key = directive.substr(0, equals);
   if (equals != std::string_view::npos && abbreviates(key, "directory")) {
-    return write_files(call, directive.substr(equals + 1), write_under);
+    return write_files(call, directive.substr(equals + 1), under_folder);
   }
   if (equals != std::string_view::npos && abbreviates(key, "filename")) {
-    return write_files(call, directive.substr(equals + 1), write_beside);
+    return write_files(call, directive.substr(equals + 1), beside_stem);
   }
   take_qualifiers(directive);
   if (abbreviates(directive, "merge-stderr-to-stdout")) {
@@ -129,7 +131,7 @@ constexpr auto options = std::to_array<Option>({
      [](const Call& call) { call.request().output.merge_stderr = true; }},
     {"--output-filename --output-directory", "DIR", job,
      "also write DIR/1/rank.N/stdout and stderr; DIR:nocopy writes only those",
-     [](const Call& call) { write_files(call, call.value(), write_under); }},
+     [](const Call& call) { write_files(call, call.value(), under_folder); }},
     {"--output", "LIST", job,
      "any of tag, tag-detailed, rank, timestamp, merge, dir=DIR and file=STEM", output},
     {"-l -prepend-rank", "", job, "start each line with [rank]",

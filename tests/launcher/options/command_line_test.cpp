@@ -109,6 +109,8 @@ TEST(Streams, FilesHaveThePeersLayouts) {
   };
   EXPECT_EQ(files("--output-filename 5%"),
             std::tuple("5%%/%g/rank.%R/stdout", "5%%/%g/rank.%R/stderr", true));
+  EXPECT_EQ(files("--output-filename d:nojobid"),
+            std::tuple("d/rank.%R/stdout", "d/rank.%R/stderr", true));
   EXPECT_EQ(files("--output file=a:b:NOCOPY"), std::tuple("a:b.%g.%R.out", "a:b.%g.%R.err", false));
   EXPECT_EQ(files("-outfile-pattern o.%r"), std::tuple("o.%r", "", false));
 }
@@ -133,10 +135,11 @@ TEST(AppFile, IsReadAsPeopleSaveIt) {
   const auto file = folder.write("apps",
                                  "\xEF\xBB\xBF# mine\r\n-genv A 1\r\n\r\n"
                                  "-np 2\t-H bb one 'a b' \"c\\\"\" '' $X \"#1\" # two\r\n"
-                                 "-x B=2 \\\r\n  two : -n 3 three :\r\n");
+                                 "// both\r\n-x B=2 \\\r\n  two : -n 3 three //a/b : //last\r\n");
   const auto apps = request_of("-n 5 -H aa --app " + file).apps;
   ASSERT_EQ(apps.size(), 3);
   EXPECT_THAT(apps[0].argv, ElementsAre("one", "a b", "c\"", "", "$X", "#1"));
+  EXPECT_THAT(apps[2].argv, ElementsAre("three", "//a/b"));
   EXPECT_THAT(apps[0].hosts.lists, ElementsAre("bb"));
   EXPECT_THAT(apps[1].hosts.lists, ElementsAre("aa"));
   EXPECT_EQ(std::tie(apps[0].ranks, apps[1].ranks, apps[2].ranks), std::tuple(2, 5, 3));

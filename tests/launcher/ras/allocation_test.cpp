@@ -272,6 +272,15 @@ TEST(Slurm, TakesTheTasksOfAStepOnAllNodes) {
             "nn08:2 nn09:2 nn10:2 zz:1");
 }
 
+TEST(Slurm, TakesTheFirstPartOfAHeterogeneousJob) {
+  EXPECT_EQ(granted({{"SLURM_JOB_ID", "3"},
+                     {"SLURM_JOB_NODELIST_HET_GROUP_0", "aa"},
+                     {"SLURM_JOB_NODELIST_HET_GROUP_1", "bb,cc"},
+                     {"SLURM_TASKS_PER_NODE_HET_GROUP_0", "2"},
+                     {"SLURM_TASKS_PER_NODE_HET_GROUP_1", "1(x2)"}}),
+            "aa:2");
+}
+
 TEST(Slurm, IsNarrowedByHostLists) {
   const Environment on_zz = in_slurm({{"SLURMD_NODENAME", "zz"}});
   EXPECT_EQ(granted(on_zz, {"nn10,nn08:1,nn09:5,localhost"}), "nn10:2? nn08:1 nn09:2 SELF:1?");

@@ -137,6 +137,16 @@ TEST(Hydra, GivesABlockEachTimeTheListComesBackToAHost) {
   EXPECT_EQ(placed("-hosts a,b,a --bind-to none -n 2 true : -n 3"), "a b a a b");
 }
 
+TEST(Hydra, GivesEachProgramWithNoCountOneLap) {
+  EXPECT_EQ(placed("-hosts a,b --bind-to none true :"), "a b a b");
+  EXPECT_EQ(placed("--bind-to none -f " + file_with("a\nb:2\n")), "a b b");
+}
+
+TEST(Hydra, GoesRoundTheCoresAgain) {
+  EXPECT_EQ(placed("-hosts a -n 4 -bind-to core", {two_cores}), "a:0 a:1 a:0 a:1");
+  EXPECT_THAT(placed("-H a -n 4 -bind-to core", {two_cores}), HasSubstr("overload-allowed"));
+}
+
 TEST(Hydra, MapsByAnObjectOnlyWithinAHost) {
   EXPECT_EQ(placed("-hosts a -n 4 -bind-to core -map-by socket"), "a:0 a:4 a:1 a:5");
   EXPECT_EQ(placed("-hosts a,b -n 4 -bind-to core -map-by socket"), "a:0 b:0 a:4 b:4");

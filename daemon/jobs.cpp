@@ -178,6 +178,7 @@ void Jobs::end_all() {
 
 // A keeper's orphans come to this process.
 void Jobs::sweep() {
+  if (keeper_.has_lost_a_task()) keeper_.kill_orphans();
   if (!has_lost_a_keeper_) return;
   os::end_descendants();
   keeper_.session().remove();

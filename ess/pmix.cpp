@@ -3,11 +3,15 @@
 #include <pmix.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <future>
+#include <span>
 
 #include "ess/pmi/client.hpp"
 #include "ess/step.hpp"
 #include "ess/variables.hpp"
+#include "runtime/job/departures.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ess {
@@ -49,7 +53,7 @@ class Client final : public Exchange {
     return place;
   }
 
-  void barrier() override { check(::PMIx_Fence(nullptr, 0, nullptr, 0), "complete a barrier"); }
+  void barrier() override { fence({}); }
 
   void share(std::uint32_t round, const std::string& bytes) override {
     auto marked = mark + bytes;
@@ -57,7 +61,7 @@ class Client final : public Exchange {
     check(::PMIx_Put(PMIX_GLOBAL, key_of(round).c_str(), &value), "store values");
     check(::PMIx_Commit(), "publish values");
     const pmix_info_t collect{PMIX_COLLECT_DATA, 0, {PMIX_BOOL, {.flag = true}}};
-    check(::PMIx_Fence(nullptr, 0, &collect, 1), "complete a fence");
+    fence({&collect, 1});
   }
 
   std::string fetch(std::uint32_t round, Rank rank) override {
@@ -73,6 +77,45 @@ class Client final : public Exchange {
   static constexpr char mark = '.';  // so that no value is empty, which PMIx takes for none
 
   static std::string key_of(std::uint32_t round) { return fmt::format("bugle.{}", round); }
+
+  // Bugle's daemon cannot see a fence that waits for a rank of its own host, and must be asked.
+  void fence(std::span<const pmix_info_t> directives) const {
+    using namespace std::chrono_literals;
+    using Outcome = std::promise<pmix_status_t>;
+    auto promise = std::make_unique<Outcome>();
+    auto outcome = promise->get_future();
+    const auto on_done = [](pmix_status_t status, void* context) {
+      std::unique_ptr<Outcome>(static_cast<Outcome*>(context))->set_value(status);
+    };
+    const auto status =
+        ::PMIx_Fence_nb(nullptr, 0, directives.data(), directives.size(), on_done, promise.get());
+    if (status == PMIX_OPERATION_SUCCEEDED) return;
+    check(status, "begin a fence");
+    std::ignore = promise.release();
+    while (outcome.wait_for(1s) != std::future_status::ready) {
+      const auto gone = departed_neighbour();
+      if (gone && outcome.wait_for(0s) != std::future_status::ready)
+        throw runtime_failure("{}", waits_in_vain_for(*gone));
+    }
+    const auto result = outcome.get();
+    if (result == PMIX_ERR_PARTIAL_SUCCESS) {
+      throw runtime_failure("a rank of this host ended while others waited for it at a fence");
+    }
+    check(result, "complete a fence");
+  }
+
+  std::optional<Rank> departed_neighbour() const {
+    if (!std::string_view(self_.nspace).starts_with(job_name_prefix)) return std::nullopt;
+    auto key = std::string(departure_query) + self_.nspace;
+    std::array<char*, 2> keys{key.data(), nullptr};
+    pmix_query_t query{keys.data(), nullptr, 0};
+    pmix_info_t* results = nullptr;
+    std::size_t count = 0;
+    if (::PMIx_Query_info(&query, 1, &results, &count) != PMIX_SUCCESS) return std::nullopt;
+    const std::unique_ptr<pmix_info_t, decltype(&std::free)> owned(results, &std::free);
+    return count == 1 && results->key == key ? std::optional(results->value.data.rank)
+                                             : std::nullopt;
+  }
 
   std::string host_of(Rank rank) const {
     return get(rank, PMIX_HOSTNAME, PMIX_STRING)->data.string;

@@ -194,7 +194,7 @@ void Launch::start(Job job, std::optional<Rank> awaited_by) {
 void Launch::on_finished(DaemonId daemon, const wire::HostFinished& finished) {
   timeline_.mark("run the ranks", daemons_->roll_call().name_of(daemon));
   perform(lifecycle_.on(daemon, finished));
-  if (!running_.finish(finished.job, daemon)) return;
+  if (!running_.finish(daemon, finished)) return;
   lifecycle_.forget(finished.job);
   output_.forget(finished.job);
   spawns_->forget(finished.job);

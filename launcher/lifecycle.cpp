@@ -28,9 +28,7 @@ constexpr std::chrono::milliseconds short_time_to_answer = 700ms;
 int status_of(const wire::RankFailed& failure) {
   if (failure.cause == wire::Cause::signalled) return status::by_signal(failure.code);
   if (failure.cause == wire::Cause::unfinalized) return 1;
-  // Only 8 bits survive, and MPI_Abort(256) must not look like success.
-  const int low_bits = failure.code & 0xff;
-  return low_bits == 0 && failure.code != 0 ? 1 : low_bits;
+  return status::of_code(failure.code);
 }
 
 std::string describe(const wire::RankFailed& failure, const std::string& who) {

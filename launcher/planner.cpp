@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "launcher/streams/input.hpp"
+#include "runtime/job/departures.hpp"
 #include "runtime/os/hwloc.hpp"
 #include "runtime/text/words.hpp"
 #include "transport/hfi/inventory.hpp"
@@ -74,7 +75,7 @@ std::optional<ras::Mentions> hosts_in(const RollCall* pool) {
 // Open MPI 5 tells jobs apart by the number after the '@', of which it keeps 16 bits.
 std::string name_for(JobId id) {
   constexpr JobId numbers = 0x7fff;
-  return fmt::format("bugle-{}@{}", os::random_hex(16), (id - 1) % numbers + 1);
+  return fmt::format("{}{}@{}", job_name_prefix, os::random_hex(16), (id - 1) % numbers + 1);
 }
 
 // The job knows only the hosts that it uses.
@@ -155,7 +156,12 @@ Plan Planner::place(const RollCall& roll_call) const {
             {},
             {},
             os::random_hex(8) + '-' + os::random_hex(8)};
-  for (const auto& app : request_.apps) plan.problem.ranks.push_back(app.ranks);
+  // Or the first of several programs would take every core of this host.
+  const bool shares_this_host =
+      request_.apps.size() > 1 && allocation_.component == "local" && !policy_.mapping.given;
+  for (const auto& app : request_.apps) {
+    plan.problem.ranks.push_back(shares_this_host ? app.ranks.value_or(1) : app.ranks);
+  }
   // A host is without one only in a dry run that has lost it.
   for (const auto daemon : daemons(roll_call)) {
     plan.daemons.push_back(daemon.value_or(root_daemon));

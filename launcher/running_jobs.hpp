@@ -29,10 +29,16 @@ class RunningJobs {
     for (const auto& host : job.hosts) hosts_[job.id].insert(host.daemon);
   }
 
-  // Returns whether that was the job's last host.
-  bool finish(JobId job, DaemonId daemon) {
+  // Returns whether that was the job's last host. The others hear of the first departure.
+  bool finish(DaemonId daemon, const wire::HostFinished& finished) {
+    const auto job = finished.job;
     hosts_.at(job).erase(daemon);
-    if (!hosts_.at(job).empty()) return false;
+    if (!hosts_.at(job).empty()) {
+      if (finished.departure && departed_.insert(job).second)
+        send_(to_job, wire::RankLeft{job, *finished.departure});
+      return false;
+    }
+    departed_.erase(job);
     hosts_.erase(job);
     names_.erase(job);
     return true;
@@ -51,6 +57,7 @@ class RunningJobs {
   Send send_;
   Hosts hosts_;
   std::map<JobId, std::string> names_;
+  std::set<JobId> departed_;
 };
 
 }  // namespace bugle::launcher

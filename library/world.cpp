@@ -145,7 +145,7 @@ void World::set_receive_interrupts(bool on) {
 }
 
 void World::abort(int status, const std::string& message) {
-  state_->member->abort(status, message);
+  state_->member->abort(status::of_code(status), message);
   __builtin_unreachable();  // compilers do not trust [[noreturn]] on a virtual function
 }
 

@@ -16,6 +16,8 @@ constexpr int runtime_failure = 125;
 constexpr int cannot_run = 126;
 constexpr int not_found = 127;
 constexpr int by_signal(int signal) { return 128 + signal; }
+// Only 8 bits survive, and an abort with 256 must not look like success.
+constexpr int of_code(int code) { return (code & 0xff) == 0 && code != 0 ? 1 : code & 0xff; }
 }  // namespace status
 
 // A failure with its one message for the user, which names the cause and what to do.

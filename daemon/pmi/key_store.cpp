@@ -32,6 +32,7 @@ std::optional<std::string> KeyStore::get(const std::string& key) const {
 
 void KeyStore::fence(Rank rank, std::function<void()> done) {
   in_fence_[rank] = std::move(done);
+  if (!is_gathering_) on_entered_();
   gather_if_all_are_in();
 }
 

@@ -21,8 +21,11 @@ class KeyStore {
   using Allgather =
       std::function<void(const std::string& own, std::function<void(const std::string& all)>)>;
 
-  KeyStore(std::size_t local_ranks, Allgather allgather)
-      : local_ranks_(local_ranks), allgather_(std::move(allgather)) {}
+  KeyStore(
+      std::size_t local_ranks, Allgather allgather, std::function<void()> on_entered = [] {})
+      : local_ranks_(local_ranks),
+        allgather_(std::move(allgather)),
+        on_entered_(std::move(on_entered)) {}
 
   // Other hosts see it after the next fence. False past max_store_bytes.
   bool put(const std::string& key, const std::string& value);
@@ -48,6 +51,7 @@ class KeyStore {
 
   std::size_t local_ranks_;
   Allgather allgather_;
+  std::function<void()> on_entered_;  // a fence
   std::unordered_map<std::string, std::string> values_;
   std::string unshared_;  // key NUL value NUL ..., so that hosts' contributions simply join
   std::map<Rank, std::function<void()>> in_fence_;

@@ -7,6 +7,7 @@
 
 #include "daemon/pmi/pmix_info.hpp"
 #include "daemon/pmi/pmix_upcalls.hpp"
+#include "runtime/job/departures.hpp"
 
 namespace bugle::pmi {
 namespace {
@@ -156,9 +157,18 @@ std::vector<pmix_proc_t> members_of(const std::vector<const Share*>& jobs, const
   return members;
 }
 
+bool answer_departure(InfoList& results, const std::string& key) {
+  const auto job = pmix_host().jobs.find(key.substr(departure_query.size()));
+  if (job == pmix_host().jobs.end()) return false;
+  const auto& departure = job->second->departure();
+  if (departure) results.add_rank(key.c_str(), departure->rank);
+  return departure.has_value();
+}
+
 // Whether the key is one that Bugle serves.
 bool answer_query(InfoList& results, const std::vector<const Share*>& jobs, const std::string& key,
                   const std::string& set) {
+  if (key.starts_with(departure_query)) return answer_departure(results, key);
   std::set<std::string> names;
   for (const auto* share : jobs) names.merge(process_sets_of(share->job()));
   if (key == PMIX_QUERY_NUM_PSETS) {

@@ -18,6 +18,10 @@ class PmixJob : public RankEvents {
   virtual const Share& share() const = 0;
   // `release` lets a rank that has aborted exit.
   virtual void hold_after_abort(os::Task release) = 0;
+  // A fence of the whole job has all of this host's ranks, or all that have not hung up. Returns
+  // whether it may go on.
+  virtual bool admit_fence(bool has_all, const Reply& reply) = 0;
+  virtual const std::optional<wire::Departure>& departure() const = 0;
   virtual void show(const std::string& topic, const std::string& text) = 0;
 };
 

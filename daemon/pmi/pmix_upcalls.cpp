@@ -71,12 +71,20 @@ pmix_status_t abort(const pmix_proc_t* process, void*, int code, const char* mes
   return PMIX_SUCCESS;
 }
 
-pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_info_t*,
-                    std::size_t, char* data, std::size_t size, pmix_modex_cbfunc_t callback,
-                    void* context) {
+pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_info_t* infos,
+                    std::size_t info_count, char* data, std::size_t size,
+                    pmix_modex_cbfunc_t callback, void* context) {
   const std::unique_ptr<char, decltype(&std::free)> owned(data, &std::free);
-  gather("fence", members_of({processes, count}), {data, data + size},
-         reply_through(callback, context));
+  const auto* status = find_value({infos, info_count}, PMIX_LOCAL_COLLECTIVE_STATUS);
+  const bool has_all = status == nullptr || status->data.status == PMIX_SUCCESS;
+  with_job(*processes, [has_all, members = members_of({processes, count}),
+                        bytes = std::string(data, data + size),
+                        reply = reply_through(callback, context)](PmixJob* job) {
+    const bool is_whole_job =
+        job != nullptr && members.size() == 1 && members.front().rank == every_rank;
+    if (!is_whole_job || job->admit_fence(has_all, reply))
+      pmix_host().exchange->gather("fence", members, bytes, reply);
+  });
   return PMIX_SUCCESS;
 }
 

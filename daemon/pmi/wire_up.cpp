@@ -11,13 +11,16 @@ WireUp::WireUp(const Services& services, const Share& share, std::string folder,
       share_(share),
       folder_(std::move(folder)),
       events_(std::move(events)),
-      store_(share.ranks().size(),
-             [this](const std::string& own, overlay::Allgather::Done done) {
-               services_.exchange.gather("pmi", {{share_.job().name, every_rank}}, own,
-                                         [done = std::move(done)](const auto& all) {
-                                           if (all) done(*all);
-                                         });
-             }),
+      store_(
+          share.ranks().size(),
+          [this](const std::string& own, overlay::Allgather::Done done) {
+            fences_.complete();
+            services_.exchange.gather("pmi", {{share_.job().name, every_rank}}, own,
+                                      [done = std::move(done)](const auto& all) {
+                                        if (all) done(*all);
+                                      });
+          },
+          std::bind_front(&WireUp::begin_fence, this)),
       context_{share.job().name,
                share.size(),
                share.job().universe_size,
@@ -30,7 +33,10 @@ WireUp::WireUp(const Services& services, const Share& share, std::string folder,
   services_.exchange.add(share);
 }
 
-WireUp::~WireUp() { services_.pmix.remove_job(share_.job().name); }
+WireUp::~WireUp() {
+  for (const auto& reply : broken_fences_) reply(std::nullopt);
+  services_.pmix.remove_job(share_.job().name);
+}
 
 os::Descriptor WireUp::open_socket(Rank rank) {
   reserves_.try_emplace(rank);
@@ -84,6 +90,36 @@ void WireUp::hold_after_abort(os::Task release) {
 void WireUp::release_aborted() {
   holds_aborted_ = false;
   for (const auto& release : std::exchange(held_, {})) release();
+}
+
+// One that has lost a rank must not pass. That rank's exit is about to end the job.
+bool WireUp::admit_fence(bool has_all, const Reply& reply) {
+  begin_fence();
+  if (!has_all && share_.job().on_death == OnDeath::end_job) {
+    broken_fences_.push_back(reply);
+    return false;
+  }
+  fences_.complete();
+  return true;
+}
+
+void WireUp::begin_fence() {
+  fences_.begin();
+  check_fence();
+}
+
+void WireUp::check_fence() {
+  if (const auto rank = fences_.awaited_in_vain()) events_.awaited_in_vain(*rank);
+}
+
+void WireUp::on_left(Rank rank) {
+  fences_.leave(rank);
+  check_fence();
+}
+
+void WireUp::on_left(const wire::Departure& departure) {
+  fences_.hear_of(departure);
+  check_fence();
 }
 
 void WireUp::ask(Rank rank, wire::Question question, OnAnswer on_answer) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "daemon/pmi/fence_tally.hpp"
 #include "daemon/pmi/pmi_socket.hpp"
 #include "daemon/pmi/pmix_server.hpp"
 #include "daemon/pmi/pmix_sockets.hpp"
@@ -29,6 +30,7 @@ class WireUp : private PmixJob {
     std::function<void(wire::RankFailed)> failed;
     std::function<void(Rank, wire::Spawn&)> spawning;
     std::function<void(Rank)> socket_closed;
+    std::function<void(Rank)> awaited_in_vain;  // at a fence
   };
 
   WireUp(const Services& services, const Share& share, std::string folder, Events events);
@@ -55,6 +57,11 @@ class WireUp : private PmixJob {
   // peers would abort over the loss, and one of theirs could be taken for the cause.
   void release_aborted();
 
+  // A rank has finalized and exited, here or on another host.
+  void on_left(Rank rank);
+  void on_left(const wire::Departure& departure);
+  const std::optional<wire::Departure>& departure() const override { return fences_.departure(); }
+
   void on_keys_wanted(DaemonId asker, Rank rank);
   void on_rank_gone(const RankOfJob& gone);
 
@@ -65,14 +72,19 @@ class WireUp : private PmixJob {
   void ask(Rank rank, wire::Question question, OnAnswer on_answer) override;
   const Share& share() const override { return share_; }
   void hold_after_abort(os::Task release) override;
+  bool admit_fence(bool has_all, const Reply& reply) override;
   void show(const std::string& topic, const std::string& text) override;
 
+  void begin_fence();
+  void check_fence();
   std::optional<std::string> attribute(const std::string& key);
 
   Services services_;
   const Share& share_;
   std::string folder_;
   Events events_;
+  FenceTally fences_;
+  std::vector<Reply> broken_fences_;
   KeyStore store_;
   JobContext context_;
   std::map<Rank, PmiSocket> sockets_;

@@ -83,22 +83,29 @@ std::vector<os::Process> Keeper::descendants() const {
 // They are known by their variables, or by having none: no helper of the daemon's is without, but a
 // process is in the midst of an exec. It looks until it finds no more, since they may fork.
 void Keeper::kill_orphans() const {
+  // A keeper's orphans come to this process, and a task's to one of the scheduler's or to init.
+  const bool are_below = links_.size() == 1;
   std::set<pid_t> killed{links_.front().pid()};
   for (bool found_more = true; std::exchange(found_more, false);) {
     std::set<pid_t> kept;  // by another keeper
-    for (const auto& process : os::descendants({::getpid()})) {
+    for (const auto& process : os::descendants({are_below ? ::getpid() : 0})) {
       const auto variables = os::variables_of(process.pid);
       const bool is_ours =
           killed.contains(process.parent) ||
           value_of(variables, "BUGLE_SESSION").starts_with(session_.folder.native());
       if (!is_ours && (process.name == keeper_name || kept.contains(process.parent))) {
         kept.insert(process.pid);
-      } else if ((is_ours || variables.empty()) && killed.insert(process.pid).second) {
+      } else if ((is_ours || (are_below && variables.empty())) &&
+                 killed.insert(process.pid).second) {
         ::kill(process.pid, SIGKILL);
         found_more = true;
       }
     }
   }
+}
+
+bool Keeper::has_lost_a_task() const {
+  return std::any_of(links_.begin() + 1, links_.end(), std::mem_fn(&KeeperLink::is_lost));
 }
 
 void Keeper::retire(os::Task done) {

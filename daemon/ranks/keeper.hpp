@@ -32,8 +32,9 @@ class Keeper {
   // The ranks and all that they have started.
   std::vector<os::Process> descendants() const;
 
-  // After its death, they are descendants of this process.
+  // After its death, or a task's.
   void kill_orphans() const;
+  bool has_lost_a_task() const;
 
   // Its job is over here. `done` runs when nothing is left that was for that job alone.
   void retire(os::Task done);

@@ -37,6 +37,7 @@ class KeeperLink {
   pid_t pid() const { return peer_.pid; }
   int pmi_fd() const { return peer_.pmi_fd; }
   bool childless() const { return childless_ && ordered_.empty(); }
+  bool is_lost() const { return fault_.has_value(); }
 
   void send(const Order& order);
   void spawn(const Order& order, RankEvents events);

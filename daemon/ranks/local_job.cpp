@@ -8,6 +8,7 @@
 
 #include "daemon/ranks/examination.hpp"
 #include "daemon/ranks/rank_environment.hpp"
+#include "runtime/job/departures.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ranks {
@@ -34,12 +35,8 @@ LocalJob::LocalJob(const Services& services, Share share)
                {[this](Rank rank) { on_first_joined(rank); },
                 [this](wire::RankFailed failure) { fail(std::move(failure)); },
                 std::bind_front(&LocalJob::on_spawning, this),
-                [this](Rank rank) {
-                  if (heirs_.erase(rank) > 0) {
-                    judge(rank, 0);
-                    finish_if_done();
-                  }
-                }}),
+                std::bind_front(&LocalJob::on_socket_closed, this),
+                std::bind_front(&LocalJob::on_awaited_in_vain, this)}),
       groups_(services.loop, services.keeper) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
@@ -194,6 +191,19 @@ void LocalJob::await_heir(Rank rank) {
   });
 }
 
+void LocalJob::on_socket_closed(Rank rank) {
+  if (heirs_.erase(rank) == 0) return;
+  judge(rank, 0);
+  finish_if_done();
+}
+
+void LocalJob::on_awaited_in_vain(Rank rank) {
+  if (finished_ || groups_.terminating()) return;
+  const auto& running = groups_.running();
+  fail(running.empty() ? share_.ranks().front() : running.begin()->first,
+       {EXIT_FAILURE, waits_in_vain_for(rank)});
+}
+
 bool LocalJob::has_joined_heir() const {
   return std::ranges::any_of(
       heirs_, [this](const auto& heir) { return wire_up_.stage_of(heir.first) == joined; });
@@ -209,6 +219,8 @@ void LocalJob::judge(Rank rank, int wait_status) {
     fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status), "", stage == joined});
   } else if (stage == joined) {
     fail({id_, rank, wire::Cause::unfinalized, 0, "", true});
+  } else if (stage == finalized && !goes_on()) {
+    wire_up_.on_left(rank);
   }
   if (stage == outside && (wait_status == 0 || goes_on()) &&
       !std::exchange(reported_absence_, true)) {
@@ -288,7 +300,9 @@ void LocalJob::on_keeper_lost(const Error& error) {
 void LocalJob::finish() {
   abandon();
   streams_.drain_all();
-  services_.keeper.retire([this] { report(wire::HostFinished{id_, interrupted_}); });
+  services_.keeper.retire([this] {
+    report(wire::HostFinished{id_, interrupted_, wire_up_.departure()});
+  });
 }
 
 void LocalJob::abandon() {

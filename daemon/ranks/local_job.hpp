@@ -35,6 +35,7 @@ class LocalJob {
   void on(DaemonId, const wire::OutputWritten& news) { streams_.on_output_written(news.bytes); }
   void on(DaemonId asker, const wire::KeysWanted& ask) { wire_up_.on_keys_wanted(asker, ask.rank); }
   void on(DaemonId, const wire::StateWanted& order);
+  void on(DaemonId, const wire::RankLeft& news) { wire_up_.on_left(news.departure); }
   void on_rank_gone(const RankOfJob& gone);
   void on_keeper_lost(const Error& error);
 
@@ -59,6 +60,8 @@ class LocalJob {
   void finish();
   void on_exited(Rank rank, int wait_status);
   void await_heir(Rank rank);
+  void on_socket_closed(Rank rank);
+  void on_awaited_in_vain(Rank rank);
   bool has_joined_heir() const;
   void judge(Rank rank, int wait_status);
   void fail(wire::RankFailed failure);

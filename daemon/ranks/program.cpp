@@ -79,6 +79,8 @@ Error spawn_failure(const Program& program, const os::Spawned& spawned) {
   const auto& name = program.argv.front();
   const auto why = os::explain(spawned.error);
   switch (spawned.step) {
+    case os::SpawnStep::find:  // only a scheduler's task looks for itself, and may run another
+      return {status::not_found, "the program of its task is not found"};
     case os::SpawnStep::fork:
     case os::SpawnStep::prepare:
       return runtime_failure("cannot start {}: {}", name, why);

@@ -8,6 +8,7 @@
 #include "ess/folder/lobby.hpp"
 #include "ess/folder/presence.hpp"
 #include "ess/packing.hpp"
+#include "runtime/job/departures.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ess::folder {
@@ -173,7 +174,7 @@ std::optional<Rank> Session::first_to_have_left(const Roll& roll) const {
 
 void Session::mourn(Rank rank) {
   discard(seat(rank));
-  fail(fmt::format("rank {} ended while others waited for it at a fence", rank));
+  fail(waits_in_vain_for(rank));
 }
 
 void Session::note_presence(Rank rank) {

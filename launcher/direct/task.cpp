@@ -101,7 +101,7 @@ os::Spawned start_own_rank(const ranks::Order& order, int pmi_fd, const options:
                       ::getpgrp()},
                      {{order.descriptors.back().get(), pmi_fd}});
   } catch (const Error&) {
-    return {0, ENOENT, os::SpawnStep::prepare};
+    return {0, ENOENT, os::SpawnStep::find};
   }
 }
 

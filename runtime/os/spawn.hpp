@@ -29,7 +29,7 @@ struct Redirection {
   int to;
 };
 
-enum class SpawnStep : std::uint8_t { fork, prepare, enter_folder, bind, exec };
+enum class SpawnStep : std::uint8_t { find, fork, prepare, enter_folder, bind, exec };
 
 struct Spawned {
   pid_t pid = 0;

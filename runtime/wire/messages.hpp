@@ -133,6 +133,18 @@ struct RankGone {
   RankOfJob gone;
 };
 
+// A rank that has finalized and exited, when its host had done its part in so many fences.
+struct Departure {
+  Rank rank = 0;
+  std::uint64_t fences = 0;
+};
+
+// Its host has finished, so no later fence can end.
+struct RankLeft {
+  JobId job = 0;
+  Departure departure;
+};
+
 // The job is over on all of its hosts, or will never start.
 struct Forget {
   JobId job = 0;
@@ -222,6 +234,7 @@ struct HostStarted {
 struct HostFinished {
   JobId job = 0;
   std::vector<Rank> interrupted;  // still running when told to terminate
+  std::optional<Departure> departure = {};
 };
 
 struct Note {
@@ -320,7 +333,7 @@ using Message =
                  Output, InputTaken, RankFailed, RankJoined, RankAbsent, HostStarted, HostFinished,
                  Note, Gather, Gathered, KeysWanted, Keys, Summons, DaemonSignalled, Help,
                  RanksExited, Reports, Unstarted, Heartbeat, SurveyWanted, Surveyed, StateWanted,
-                 HostState, RankGone, Forget, Ask, Answer, SlotsWanted, SlotsGranted, Welcome,
-                 StatusWanted, Stop>;
+                 HostState, RankGone, RankLeft, Forget, Ask, Answer, SlotsWanted, SlotsGranted,
+                 Welcome, StatusWanted, Stop>;
 
 }  // namespace bugle::wire

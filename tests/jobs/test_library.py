@@ -1,5 +1,7 @@
 """One binary, built against libbugle, under every starter."""
 
+import re
+
 import pytest
 
 from bench import peers
@@ -80,6 +82,18 @@ def test_a_batch_script_runs_it_alone(slurm, actor):
 def test_abort_under_bugle(anywhere, actor, ess):
     job = anywhere.run("-n", 3, actor, 1, "abort-the-busy", env={"BUGLE_MCA_ess": ess})
     assert job.status == 42 and "out of cheese" in job.err, str(job)
+
+
+def test_an_abort_never_looks_like_success(local, actor):
+    assert local.command(actor, 0, "abort-256").status == 1
+
+
+@pytest.mark.parametrize("deed", ["leave", "leave-first"])
+@pytest.mark.parametrize("ess", ["pmix", "pmi"])
+@pytest.mark.parametrize("hosts", ["node1:2", "node1:1,node2:1", "node1:2,node2:2"])
+def test_a_barrier_fails_for_a_rank_that_has_left(cluster, actor, hosts, ess, deed):
+    job = cluster.run("-H", hosts, actor, 1, deed, env={"BUGLE_MCA_ess": ess}).fails(1)
+    assert re.search("rank (1|of this host) ended while others waited", job.err), str(job)
 
 
 @pytest.mark.parametrize("name", PEERS)

@@ -1,6 +1,7 @@
 """`srun bugle ./app` makes Slurm's tasks the ranks of one job."""
 
 import os
+import signal
 from collections import Counter
 
 import pytest
@@ -105,6 +106,19 @@ def test_abort_ends_the_step(slurm, mpi, library):
 
 def test_a_missing_program(slurm):
     direct(slurm, FOUR_TASKS, "./nope").fails(127, "./nope", "not found")
+
+
+def test_one_tasks_missing_program(slurm):
+    task = f"[ $SLURM_PROCID = 3 ] && exec {slurm.line('./nope')}; exec {slurm.line('sleep', 600)}"
+    slurm.command("srun", FOUR_TASKS, sh(task)).fails(127, "rank 3", "not found")
+
+
+@pytest.mark.parametrize("rank", [0, 3])
+def test_a_killed_task_leaves_no_child_of_its_rank(slurm, rank):
+    job = slurm.spawn("srun", FOUR_TASKS, slurm.launcher,
+                      sh('sleep 600 & echo "ready $BUGLE_RANK $PPID"; wait'))
+    os.kill(int(dict(job.wait_for(r"ready (\d) (\d+)\n", 4))[str(rank)]), signal.SIGKILL)
+    assert job.finish().status != 0 and f"rank {rank}" in job.err, str(job)
 
 
 def test_scancel_leaves_nothing(slurm):

@@ -1,6 +1,8 @@
 // A rank for the tests of libbugle. With no arguments it checks the exchange and says what it saw.
 // With "RANK DEED", that rank aborts, leaves or is killed while the others wait or are busy.
 
+#include <poll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bugle/bugle.hpp>
@@ -57,10 +59,19 @@ void report(const bugle::World& world) {
       world.ess().c_str(), world.job().c_str(), hosts.c_str(), neighbours.c_str());
 }
 
+// A testbed's hosts share their processes.
+void await_exit(pid_t pid) {
+  pollfd process{static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)), POLLIN, 0};
+  if (process.fd >= 0) ::poll(&process, 1, -1);
+}
+
 void act(bugle::World& world, int actor, const std::string& deed) {
-  world.barrier();
+  world.put("pid", std::to_string(::getpid()));
+  world.fence();
+  if (deed == "leave-first" && world.rank() != actor)
+    await_exit(std::stoi(world.get(actor, "pid").value()));
   if (world.rank() != actor) return deed == "abort-the-busy" ? void(::pause()) : world.barrier();
-  if (deed.starts_with("abort")) world.abort(42, "out of cheese");
+  if (deed.starts_with("abort")) world.abort(deed == "abort-256" ? 256 : 42, "out of cheese");
   if (deed == "die") std::raise(SIGKILL);
 }
 

@@ -196,9 +196,9 @@ def test_a_singletons_call_passes_a_link_to_bugle(local):
     assert job.succeeds().lines == [f"{hydra} -pmi_args 0"]
 
 
-def test_a_singleton_that_has_only_bugle_is_not_left_waiting(local, mpi):
-    (local.work / "mpiexec").symlink_to(local.launcher)
-    local.may_leave_files = True  # they would be MPICH's
-    job = local.command("env", f"PATH={local.work}", mpi("spawn", "mpich5"), "greet", 1,
-                        env=LIBRARIES["mpich5"].dynamic_environment)
+def test_a_singleton_that_has_only_bugle_is_not_left_waiting(head, mpi):
+    (head.work / "mpiexec").symlink_to(head.launcher)
+    head.may_leave_files = True  # they would be MPICH's
+    job = head.command("env", f"PATH={head.work}", mpi("spawn", "mpich5"), "greet", 1,
+                       env=LIBRARIES["mpich5"].dynamic_environment)
     assert job.status != 0 and "bugle -n 1" in job.err, str(job)

@@ -13,7 +13,7 @@ bugle_library(daemon
           pmi/spawn_request.cpp pmi/wire_up.cpp
           ranks/examination.cpp ranks/input_pipes.cpp ranks/keeper.cpp ranks/keeper_link.cpp
           ranks/keeper_process.cpp ranks/keeper_protocol.cpp ranks/local_job.cpp
-          ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp
+          ranks/outcomes.cpp ranks/output_pipe.cpp ranks/process_groups.cpp ranks/program.cpp
           ranks/rank_environment.cpp ranks/rank_streams.cpp ranks/session.cpp
           ranks/shared_addresses.cpp ranks/stack_traces.cpp ranks/stragglers.cpp
           survey/hardware.cpp survey/library_files.cpp survey/surveyor.cpp

@@ -3,18 +3,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "daemon/ranks/examination.hpp"
 #include "daemon/ranks/rank_environment.hpp"
-#include "runtime/job/departures.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::ranks {
 namespace {
-
-using enum pmi::WireUp::Stage;
 
 // Enough to keep the keeper busy, and few enough that a failure stops the launch early.
 constexpr std::uint32_t max_starting = 32;
@@ -22,7 +18,6 @@ constexpr std::uint32_t max_starting = 32;
 constexpr std::size_t max_bytes_starting = 96 << 10;
 
 constexpr std::chrono::seconds straggler_grace{2};
-constexpr std::chrono::seconds heirs_time_to_join{10};
 
 }  // namespace
 
@@ -33,17 +28,20 @@ LocalJob::LocalJob(const Services& services, Share share)
       streams_(services.loop, services.router, share_),
       wire_up_(services, share_, services.keeper.session().make_folder(std::to_string(id_)),
                {[this](Rank rank) { on_first_joined(rank); },
-                [this](wire::RankFailed failure) { fail(std::move(failure)); },
+                [this](wire::RankFailed failure) { outcomes_.fail(std::move(failure)); },
                 std::bind_front(&LocalJob::on_spawning, this),
                 std::bind_front(&LocalJob::on_socket_closed, this),
-                std::bind_front(&LocalJob::on_awaited_in_vain, this)}),
-      groups_(services.loop, services.keeper) {
+                [this](Rank rank) {
+                  if (!finished_) outcomes_.on_awaited_in_vain(rank);
+                }}),
+      groups_(services.loop, services.keeper),
+      outcomes_({services_, share_, services.keeper, groups_, wire_up_, streams_}) {
   // All are found before any is started.
   for (const auto rank : share_.ranks()) {
     try {
       program_for(rank);
     } catch (const Error& error) {
-      fail(rank, error);
+      outcomes_.fail(rank, error);
       break;
     }
   }
@@ -77,7 +75,7 @@ Program& LocalJob::program_for(Rank rank) {
 }
 
 void LocalJob::start_more() {
-  while (!finished_ && !pauses_starting_ && !stops_starting_ && !groups_.terminating() &&
+  while (!finished_ && !pauses_starting_ && !outcomes_.is_fatal() && !groups_.terminating() &&
          starting_ < max_starting && starting_ * order_bytes_ < max_bytes_starting &&
          ordered_ < share_.ranks().size()) {
     try {
@@ -85,7 +83,7 @@ void LocalJob::start_more() {
       ++ordered_;
       ++starting_;
     } catch (const Error& error) {
-      fail(share_.ranks()[ordered_], error);
+      outcomes_.fail(share_.ranks()[ordered_], error);
     }
   }
   finish_if_done();
@@ -122,7 +120,7 @@ void LocalJob::start(std::uint32_t local_rank) {
 void LocalJob::on_spawned(Rank rank, const os::Spawned& spawned) {
   --starting_;
   if (spawned.error != 0) {
-    fail(rank, spawn_failure(program_for(rank), spawned));
+    outcomes_.fail(rank, spawn_failure(program_for(rank), spawned));
   } else {
     groups_.add(rank, spawned.pid);
     unclaimed_.push_back(spawned.pid);
@@ -170,78 +168,21 @@ void LocalJob::on_stopped(Rank rank, int signal) {
   if ((signal != SIGTTIN && signal != SIGTTOU) || shares_terminal_with(rank) ||
       groups_.terminating())
     return;
-  fail(rank, {status::by_signal(signal),
-              "it tried to use the terminal, which only the rank with standard input may, in the "
-              "foreground"});
+  outcomes_.fail(
+      rank, {status::by_signal(signal),
+             "it tried to use the terminal, which only the rank with standard input may, in the "
+             "foreground"});
 }
 
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
-  const bool has_heir = wait_status == 0 && wire_up_.last_stage(rank, true) == outside &&
-                        wire_up_.is_socket_held(rank);
-  has_heir ? await_heir(rank) : judge(rank, wait_status);
+  outcomes_.on_exited(rank, wait_status);
   finish_if_done();
-}
-
-// The rank was perhaps only a wrapper, such as setsid, and its child the MPI program.
-void LocalJob::await_heir(Rank rank) {
-  auto& patience = heirs_.try_emplace(rank, services_.loop).first->second;
-  patience.start_on_own_time(heirs_time_to_join, [this, rank] {
-    if (wire_up_.stage_of(rank) == outside) judge(rank, 0);
-  });
 }
 
 void LocalJob::on_socket_closed(Rank rank) {
-  if (heirs_.erase(rank) == 0) return;
-  judge(rank, 0);
+  outcomes_.on_socket_closed(rank);
   finish_if_done();
-}
-
-void LocalJob::on_awaited_in_vain(Rank rank) {
-  if (finished_ || groups_.terminating()) return;
-  const auto& running = groups_.running();
-  fail(running.empty() ? share_.ranks().front() : running.begin()->first,
-       {EXIT_FAILURE, waits_in_vain_for(rank)});
-}
-
-bool LocalJob::has_joined_heir() const {
-  return std::ranges::any_of(
-      heirs_, [this](const auto& heir) { return wire_up_.stage_of(heir.first) == joined; });
-}
-
-void LocalJob::judge(Rank rank, int wait_status) {
-  const auto stage = wire_up_.last_stage(rank, wait_status == 0);
-  // Then its end is no news.
-  if (stage == aborted || groups_.was_terminated(rank)) return;
-  if (WIFSIGNALED(wait_status)) {
-    fail({id_, rank, wire::Cause::signalled, WTERMSIG(wait_status), "", stage == joined});
-  } else if (WEXITSTATUS(wait_status) != 0) {
-    fail({id_, rank, wire::Cause::exited, WEXITSTATUS(wait_status), "", stage == joined});
-  } else if (stage == joined) {
-    fail({id_, rank, wire::Cause::unfinalized, 0, "", true});
-  } else if (stage == finalized && !goes_on()) {
-    wire_up_.on_left(rank);
-  }
-  if (stage == outside && (wait_status == 0 || goes_on()) &&
-      !std::exchange(reported_absence_, true)) {
-    streams_.drain(rank);
-    report(wire::RankAbsent{id_, rank});
-  }
-}
-
-// Of each cause, only a host's first failure can matter to a job that it ends. The rank's last
-// words go ahead of the news.
-void LocalJob::fail(wire::RankFailed failure) {
-  if (!goes_on() || !wire::is_death(failure.cause)) {
-    stops_starting_ = true;
-    if (!failures_.insert(failure.cause).second) return;
-  }
-  streams_.drain(failure.rank);
-  report(std::move(failure));
-}
-
-void LocalJob::fail(Rank rank, const Error& error) {
-  fail({id_, rank, wire::Cause::described, error.status(), error.what()});
 }
 
 void LocalJob::on(DaemonId /*source*/, const wire::SignalRanks& order) {
@@ -292,7 +233,7 @@ void LocalJob::on_rank_gone(const RankOfJob& gone) {
 
 void LocalJob::on_keeper_lost(const Error& error) {
   if (finished_) return;
-  fail(share_.ranks().front(), error);
+  outcomes_.fail(share_.ranks().front(), error);
   for (const auto& [rank, pid] : groups_.running()) ::kill(-pid, SIGKILL);
   finish();
 }
@@ -307,17 +248,17 @@ void LocalJob::finish() {
 
 void LocalJob::abandon() {
   finished_ = true;
-  heirs_.clear();
+  outcomes_.forget_heirs();
   stragglers_.reset();
   groups_.forget();
 }
 
 void LocalJob::finish_if_done() {
   const bool more_to_start =
-      ordered_ < share_.ranks().size() && !stops_starting_ && !groups_.terminating();
+      ordered_ < share_.ranks().size() && !outcomes_.is_fatal() && !groups_.terminating();
   if (finished_ || more_to_start || starting_ > 0 || groups_.any_running()) return;
   if (services_.keeper.childless()) {
-    for (const auto& [rank, patience] : std::exchange(heirs_, {})) judge(rank, 0);
+    outcomes_.judge_heirs();
     finish();
   } else if (!stragglers_ && !groups_.terminating()) {
     if (shares_terminal(share_.job().input)) report(wire::RanksExited{id_});
@@ -326,7 +267,7 @@ void LocalJob::finish_if_done() {
                                              report(wire::Note{id_, text});
                                            },
                                            [this] { groups_.terminate(SIGTERM, straggler_grace); },
-                                           std::bind_front(&LocalJob::has_joined_heir, this)});
+                                           [this] { return outcomes_.has_joined_heir(); }});
   }
 }
 

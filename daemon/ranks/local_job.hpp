@@ -1,11 +1,11 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "daemon/pmi/wire_up.hpp"
 #include "daemon/ranks/keeper.hpp"
+#include "daemon/ranks/outcomes.hpp"
 #include "daemon/ranks/process_groups.hpp"
 #include "daemon/ranks/program.hpp"
 #include "daemon/ranks/rank_streams.hpp"
@@ -56,16 +56,9 @@ class LocalJob {
   void on_first_joined(Rank rank);
   void on_spawning(Rank rank, wire::Spawn& spawn);
   void claim_processes();
-  bool goes_on() const { return share_.job().on_death != OnDeath::end_job; }
   void finish();
   void on_exited(Rank rank, int wait_status);
-  void await_heir(Rank rank);
   void on_socket_closed(Rank rank);
-  void on_awaited_in_vain(Rank rank);
-  bool has_joined_heir() const;
-  void judge(Rank rank, int wait_status);
-  void fail(wire::RankFailed failure);
-  void fail(Rank rank, const Error& error);
   void report(wire::Message message) { services_.router.send(root_daemon, std::move(message)); }
 
   Services services_;
@@ -74,20 +67,17 @@ class LocalJob {
   RankStreams streams_;
   pmi::WireUp wire_up_;
   ProcessGroups groups_;
+  Outcomes outcomes_;
   std::map<std::uint32_t, Program> programs_;
-  std::map<Rank, os::Timer> heirs_;  // of ranks that have exited, and left a child their socket
   std::optional<Stragglers> stragglers_;
   std::optional<StackTraces> stack_traces_;
   std::uint32_t ordered_ = 0;
   std::uint32_t starting_ = 0;
   std::size_t order_bytes_ = 0;
   std::vector<Rank> interrupted_;
-  std::set<wire::Cause> failures_;
   std::vector<pid_t> unclaimed_;
   bool pauses_starting_ = false;
-  bool stops_starting_ = false;
   bool any_joined_ = false;
-  bool reported_absence_ = false;
   bool finished_ = false;
 };
 

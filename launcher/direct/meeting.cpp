@@ -77,9 +77,7 @@ Meeting meet(const Card& card, const mca::Settings& settings, std::chrono::secon
     ::_exit(os::write_all(pipe.writer.get(), wire::to_bytes(attend(card, settings))) ? 0 : 1);
   }
   pipe.writer.close();
-  std::string bytes;
-  for (std::string_view more; !(more = os::read_some(pipe.reader.get()).value_or("")).empty();)
-    bytes += more;
+  const auto bytes = os::read_all(pipe.reader.get());
   int wait_status = -1;
   ::waitpid(child, &wait_status, 0);
   if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGALRM) {

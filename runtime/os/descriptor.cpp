@@ -88,6 +88,12 @@ std::optional<std::string_view> read_some(int fd) {
   return std::string_view(buffer->data(), std::max<ssize_t>(count, 0));
 }
 
+std::string read_all(int fd) {
+  std::string all;
+  for (std::string_view bytes; !(bytes = read_some(fd).value_or("")).empty();) all += bytes;
+  return all;
+}
+
 bool read_exactly(int fd, std::span<char> bytes) {
   while (!bytes.empty()) {
     const auto count = ::read(fd, bytes.data(), bytes.size());

@@ -57,6 +57,9 @@ Descriptor duplicate(int fd, int lowest = 3);
 // bytes last until this thread's next call.
 std::optional<std::string_view> read_some(int fd);
 
+// To the end of a stream that blocks.
+std::string read_all(int fd);
+
 // These wait, even on a non-blocking descriptor. False at the end of the stream or on an error.
 bool read_exactly(int fd, std::span<char> bytes);
 bool write_all(int fd, std::string_view bytes);

@@ -17,6 +17,15 @@
 #include "runtime/text/words.hpp"
 
 namespace bugle::os {
+namespace {
+
+std::string read_about(pid_t pid, std::string_view name) {
+  const Descriptor file(
+      ::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+  return read_all(file.get());
+}
+
+}  // namespace
 
 std::optional<Process> read_process(pid_t pid) {
   const Descriptor file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
@@ -25,7 +34,8 @@ std::optional<Process> read_process(pid_t pid) {
   const auto name_end = line.rfind(')');
   if (name_end == std::string_view::npos) return std::nullopt;
   const auto fields = text::split(line.substr(name_end + 1), " ");
-  constexpr unsigned exiting_flag = 4;  // the kernel's PF_EXITING
+  constexpr unsigned exiting_flag = 4;     // the kernel's PF_EXITING
+  constexpr unsigned no_exec_flag = 0x40;  // and PF_FORKNOEXEC
 
   // As proc(5) numbers them.
   const auto field = [&](std::size_t number) { return std::stoull(fields.at(number - 3)); };
@@ -36,15 +46,14 @@ std::optional<Process> read_process(pid_t pid) {
                  field(14) + field(15) + field(16) + field(17),
                  field(33),
                  (field(9) & exiting_flag) != 0,
-                 field(34)};
+                 field(34),
+                 (field(9) & no_exec_flag) != 0};
 }
 
-Environment variables_of(pid_t pid) {
-  const Descriptor file(::open(fmt::format("/proc/{}/environ", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  std::string block;
-  for (std::string_view bytes; !(bytes = read_some(file.get()).value_or("")).empty();)
-    block += bytes;
-  return from_block(block);
+Environment variables_of(pid_t pid) { return from_block(read_about(pid, "environ")); }
+
+bool has_loaded(pid_t pid, std::string_view library) {
+  return read_about(pid, "maps").find(fmt::format("/{}", library)) != std::string::npos;
 }
 
 std::vector<ino_t> sockets_of(pid_t pid) {

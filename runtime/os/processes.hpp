@@ -23,12 +23,16 @@ struct Process {
   SignalMask ignored_signals = 0;
   bool is_exiting = false;
   SignalMask caught_signals = 0;
+  bool is_mere_fork = false;  // with no exec since
 };
 
 std::optional<Process> read_process(pid_t pid);
 
 // Those that it was started with.
 Environment variables_of(pid_t pid);
+
+// Whether it has mapped a file whose name starts so.
+bool has_loaded(pid_t pid, std::string_view library);
 
 // The inodes of those that it has open.
 std::vector<ino_t> sockets_of(pid_t pid);

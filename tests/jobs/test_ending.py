@@ -77,6 +77,25 @@ def test_a_program_that_outlives_its_wrapper_can_fail(site_and_ending):
     site.run("-n", 2, sh(f"{ending} leave &")).fails(1, "MPI_Finalize")
 
 
+def test_a_wrapper_may_exit_after_its_program_has_joined(local, mpi):
+    job = local.start("-n", 1, sh(f"{mpi('ending')} hang & echo $$ $!; read _"))
+    job.wait_for("ready")
+    wrapper, program = map(int, job.wait_for(r"(\d+) (\d+)\n")[0])
+    job.type("\n")
+    wait_until(lambda: not procfs.status(wrapper, "State"))
+    job.signal(signal.SIGQUIT)
+    job.wait_for("bugle: .*\n")
+    assert "MPI_Finalize" not in job.err, str(job)
+    os.kill(program, signal.SIGKILL)
+    job.finish()
+    assert job.status == 1 and "MPI_Finalize" in job.err, str(job)
+
+
+def test_a_ranks_helper_does_not_hide_that_it_left(local, mpi):
+    job = local.run("-n", 2, sh(f"sleep 600 & exec {mpi('ending')} leave"))
+    job.fails(1, "rank 1", "MPI_Finalize")
+
+
 def test_a_child_that_never_joins_is_not_waited_for_long(local, mpi):
     job = local.run("-n", 2, sh(f"[ $BUGLE_RANK = 1 ] || exec {mpi('hello')}; sleep 600 &"))
     job.fails(1, "rank 1", "MPI_Init")

@@ -138,19 +138,17 @@ void Jobs::on_launch(Job job) {
 
 ranks::Keeper& Jobs::keeper_for(JobId id, Entry& entry) {
   if (id == first_job && !node_.boot().is_standing) return keeper_;
-  return entry.keeper.emplace(loop_, keeper_,
-                              ranks::Session::plan(node_.boot().settings, origin_.environment),
-                              ranks::KeeperLink::Events{[&entry] {
-                                                          if (entry.ranks)
-                                                            entry.ranks->finish_if_done();
-                                                        },
-                                                        [this, &entry](const Error& error) {
-                                                          has_lost_a_keeper_ = true;
-                                                          entry.keeper->kill_orphans();
-                                                          if (entry.ranks)
-                                                            entry.ranks->on_keeper_lost(error);
-                                                          entry.keeper->session().remove();
-                                                        }});
+  return entry.keeper.emplace(
+      loop_, keeper_, ranks::Session::plan(node_.boot().settings, origin_.environment),
+      ranks::KeeperLink::Events{[&entry] {
+                                  if (entry.ranks) entry.ranks->finish_if_done();
+                                },
+                                [this, &entry](const Error& error) {
+                                  has_lost_a_keeper_ = true;
+                                  entry.keeper->kill_orphans(node_.agent_pids());
+                                  if (entry.ranks) entry.ranks->on_keeper_lost(error);
+                                  entry.keeper->session().remove();
+                                }});
 }
 
 void Jobs::on_rank_gone(const wire::RankGone& news) {
@@ -178,7 +176,7 @@ void Jobs::end_all() {
 
 // A keeper's orphans come to this process.
 void Jobs::sweep() {
-  if (keeper_.has_lost_a_task()) keeper_.kill_orphans();
+  if (keeper_.has_lost_a_task()) keeper_.kill_orphans(node_.agent_pids());
   if (!has_lost_a_keeper_) return;
   os::end_descendants();
   keeper_.session().remove();

@@ -52,6 +52,7 @@ class Node {
   // Tells the daemons of this branch to clean up and exit; then waits until they have.
   void dismiss();
   void await_exits() { branches_.await_exits(); }
+  std::set<pid_t> agent_pids() const { return branches_.agent_pids(); }
 
  private:
   overlay::Pulses::Events pulse_events();

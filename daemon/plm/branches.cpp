@@ -243,6 +243,12 @@ void Branches::dismiss() {
   }
 }
 
+std::set<pid_t> Branches::agent_pids() const {
+  std::set<pid_t> pids;
+  for (const auto& agent : agents_) pids.insert(agent.pid());
+  return pids;
+}
+
 void Branches::await_exits() {
   const auto deadline = std::chrono::steady_clock::now() + exit_patience;
   for (auto& agent : agents_) agent.await_exit(deadline);

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "daemon/overlay/mesh.hpp"
 #include "daemon/plm/agent.hpp"
@@ -54,6 +55,8 @@ class Branches {
   // Tells the daemons to clean up and exit; then waits until they have, for a few seconds at most.
   void dismiss();
   void await_exits();
+
+  std::set<pid_t> agent_pids() const;
 
  private:
   struct Branch {

@@ -92,11 +92,16 @@ void WireUp::release_aborted() {
   for (const auto& release : std::exchange(held_, {})) release();
 }
 
-// One that has lost a rank must not pass. That rank's exit is about to end the job.
+// One that has lost a rank must not pass. Mostly that rank's exit ends the job, and says more.
 bool WireUp::admit_fence(bool has_all, const Reply& reply) {
   begin_fence();
   if (!has_all && share_.job().on_death == OnDeath::end_job) {
     broken_fences_.push_back(reply);
+    broken_fence_timer_.start_on_own_time(std::chrono::seconds(10), [this] {
+      events_.failed({share_.job().id, share_.ranks().front(), wire::Cause::described, EXIT_FAILURE,
+                      "a program on its host left PMIx while another waited at a fence; give each "
+                      "program of a script its own launch"});
+    });
     return false;
   }
   fences_.complete();

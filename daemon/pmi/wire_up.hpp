@@ -85,6 +85,7 @@ class WireUp : private PmixJob {
   Events events_;
   FenceTally fences_;
   std::vector<Reply> broken_fences_;
+  os::Timer broken_fence_timer_{services_.loop};
   KeyStore store_;
   JobContext context_;
   std::map<Rank, PmiSocket> sockets_;

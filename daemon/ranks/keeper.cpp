@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <set>
 
 #include "daemon/ranks/keeper_process.hpp"
 #include "runtime/os/this_process.hpp"
@@ -69,7 +68,9 @@ void Keeper::create_session() try { hold_ = session_.create(); } catch (const Er
 bool Keeper::childless() const { return std::ranges::all_of(links_, &KeeperLink::childless); }
 
 void Keeper::await_starts() {
-  for (auto& link : links_) link.await_starts();
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::seconds(1);  // an exec can hang
+  for (auto& link : links_) link.await_starts(deadline);
 }
 
 std::vector<os::Process> Keeper::descendants() const {
@@ -80,22 +81,23 @@ std::vector<os::Process> Keeper::descendants() const {
   return os::descendants(parents);
 }
 
-// They are known by their variables, or by having none: no helper of the daemon's is without, but a
-// process is in the midst of an exec. It looks until it finds no more, since they may fork.
-void Keeper::kill_orphans() const {
+// They are known by their variables, or by having none, as in the midst of an exec. It looks until
+// it finds no more, since they may fork.
+void Keeper::kill_orphans(const std::set<pid_t>& agents) const {
   // A keeper's orphans come to this process, and a task's to one of the scheduler's or to init.
   const bool are_below = links_.size() == 1;
   std::set<pid_t> killed{links_.front().pid()};
   for (bool found_more = true; std::exchange(found_more, false);) {
-    std::set<pid_t> kept;  // by another keeper
+    std::set<pid_t> spared;  // other keepers, agents, and their descendants
     for (const auto& process : os::descendants({are_below ? ::getpid() : 0})) {
-      const auto variables = os::variables_of(process.pid);
-      const bool is_ours =
-          killed.contains(process.parent) ||
-          value_of(variables, "BUGLE_SESSION").starts_with(session_.folder.native());
-      if (!is_ours && (process.name == keeper_name || kept.contains(process.parent))) {
-        kept.insert(process.pid);
-      } else if ((is_ours || (are_below && variables.empty())) &&
+      const bool is_ours = killed.contains(process.parent) ||
+                           value_of(os::variables_of(process.pid), "BUGLE_SESSION")
+                               .starts_with(session_.folder.native());
+      const bool is_anothers = process.name == keeper_name || agents.contains(process.pid) ||
+                               spared.contains(process.parent);
+      if (!is_ours && is_anothers) {
+        spared.insert(process.pid);
+      } else if ((is_ours || (are_below && os::has_no_variables(process.pid))) &&
                  killed.insert(process.pid).second) {
         ::kill(process.pid, SIGKILL);
         found_more = true;

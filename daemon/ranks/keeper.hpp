@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "daemon/ranks/keeper_link.hpp"
@@ -33,7 +34,7 @@ class Keeper {
   std::vector<os::Process> descendants() const;
 
   // After its death, or a task's.
-  void kill_orphans() const;
+  void kill_orphans(const std::set<pid_t>& agents) const;
   bool has_lost_a_task() const;
 
   // Its job is over here. `done` runs when nothing is left that was for that job alone.

@@ -25,11 +25,12 @@ void KeeperLink::spawn(const Order& order, RankEvents events) {
   ordered_.push_back(std::move(events));
 }
 
-void KeeperLink::await_starts() {
-  constexpr int patience_ms = 1000;
+void KeeperLink::await_starts(std::chrono::steady_clock::time_point deadline) {
   while (reports_ && !is_dismissed_ && !ordered_.empty()) {
     pollfd reports{reports_.fd(), POLLIN, 0};
-    if (::poll(&reports, 1, patience_ms) != 1) return;
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (::poll(&reports, 1, std::max(static_cast<int>(left.count()), 0)) != 1) return;
     const auto bytes = os::read_some(reports_.fd()).value_or("");
     if (bytes.empty()) return;
     take(bytes);

@@ -42,8 +42,8 @@ class KeeperLink {
   void send(const Order& order);
   void spawn(const Order& order, RankEvents events);
 
-  // Takes the reports on all ranks ordered so far. It gives up soon, since an exec can hang.
-  void await_starts();
+  // Takes the reports on all ranks ordered so far.
+  void await_starts(std::chrono::steady_clock::time_point deadline);
 
   // The other end then kills all that it started, and exits.
   void dismiss();

@@ -30,7 +30,7 @@ LocalJob::LocalJob(const Services& services, Share share)
                {[this](Rank rank) { on_first_joined(rank); },
                 [this](wire::RankFailed failure) { outcomes_.fail(std::move(failure)); },
                 std::bind_front(&LocalJob::on_spawning, this),
-                std::bind_front(&LocalJob::on_socket_closed, this),
+                [this](Rank rank) { outcomes_.on_heir_ended(rank); },
                 [this](Rank rank) {
                   if (!finished_) outcomes_.on_awaited_in_vain(rank);
                 }}),
@@ -177,11 +177,6 @@ void LocalJob::on_stopped(Rank rank, int signal) {
 void LocalJob::on_exited(Rank rank, int wait_status) {
   groups_.remove(rank);
   outcomes_.on_exited(rank, wait_status);
-  finish_if_done();
-}
-
-void LocalJob::on_socket_closed(Rank rank) {
-  outcomes_.on_socket_closed(rank);
   finish_if_done();
 }
 

@@ -58,7 +58,6 @@ class LocalJob {
   void claim_processes();
   void finish();
   void on_exited(Rank rank, int wait_status);
-  void on_socket_closed(Rank rank);
   void report(wire::Message message) { services_.router.send(root_daemon, std::move(message)); }
 
   Services services_;

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "runtime/job/departures.hpp"
 
@@ -12,21 +13,33 @@ namespace {
 using enum pmi::WireUp::Stage;
 
 constexpr std::chrono::seconds heirs_time_to_join{10};
+constexpr std::chrono::seconds look_interval{1};
 
 // A mere fork of the rank has its libraries too, but did not join.
 bool is_mpi_program_of(Rank rank, const os::Process& process) {
   return !process.is_mere_fork &&
          value_of(os::variables_of(process.pid), "BUGLE_RANK") == std::to_string(rank) &&
-         os::has_loaded(process.pid, "libmpi");
+         (os::has_loaded(process.pid, "libmpi") || os::has_loaded(process.pid, "libpmix"));
 }
 
 }  // namespace
 
 void Outcomes::on_exited(Rank rank, int wait_status) {
   if (wait_status != 0 || !has_heir(rank)) return judge(rank, wait_status);
-  auto& patience = heirs_.try_emplace(rank, job_.services.loop).first->second;
-  patience.start_on_own_time(heirs_time_to_join, [this, rank] {
-    if (job_.wire_up.stage_of(rank) == outside) judge(rank, 0);
+  heirs_.try_emplace(rank, job_.services.loop);
+  watch_heir(rank, {});
+}
+
+// Its siblings may hold the socket too, and then only a look shows that it has died.
+void Outcomes::watch_heir(Rank rank, std::chrono::seconds waited) {
+  heirs_.at(rank).start(look_interval, [this, rank, so_far = waited + look_interval] {
+    auto& wire_up = job_.wire_up;
+    const auto stage = wire_up.stage_of(rank);
+    if (stage == outside && so_far == heirs_time_to_join) judge(rank, 0);
+    if (stage == joined && !runs_mpi_program(rank) && wire_up.last_stage(rank, true) == joined) {
+      return on_heir_ended(rank);
+    }
+    watch_heir(rank, so_far);
   });
 }
 
@@ -34,11 +47,14 @@ bool Outcomes::has_heir(Rank rank) {
   auto& wire_up = job_.wire_up;
   const auto stage = wire_up.last_stage(rank, true);
   if (!wire_up.is_socket_held(rank)) return false;
-  if (stage != joined) return stage == outside;
+  return stage == outside || (stage == joined && runs_mpi_program(rank));
+}
+
+bool Outcomes::runs_mpi_program(Rank rank) const {
   return std::ranges::any_of(job_.keeper.descendants(), std::bind_front(is_mpi_program_of, rank));
 }
 
-void Outcomes::on_socket_closed(Rank rank) {
+void Outcomes::on_heir_ended(Rank rank) {
   if (heirs_.erase(rank) > 0) judge(rank, 0);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <chrono>
 #include <map>
 #include <set>
 
@@ -28,7 +28,7 @@ class Outcomes {
   explicit Outcomes(const Job& job) : job_(job) {}
 
   void on_exited(Rank rank, int wait_status);
-  void on_socket_closed(Rank rank);
+  void on_heir_ended(Rank rank);
   void on_awaited_in_vain(Rank rank);
 
   void fail(wire::RankFailed failure);
@@ -43,12 +43,14 @@ class Outcomes {
 
  private:
   bool has_heir(Rank rank);
+  void watch_heir(Rank rank, std::chrono::seconds waited);
+  bool runs_mpi_program(Rank rank) const;
   void judge(Rank rank, int wait_status);
   JobId id() const { return job_.share.job().id; }
   bool goes_on() const { return job_.share.job().on_death != OnDeath::end_job; }
 
   Job job_;
-  std::map<Rank, os::Timer> heirs_;  // each with its time to join
+  std::map<Rank, os::Timer> heirs_;
   std::set<wire::Cause> fatal_causes_;
   bool reported_absence_ = false;
 };

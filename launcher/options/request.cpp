@@ -78,11 +78,10 @@ void note_misplaced_parameters(Draft& draft, const mca::Settings& foreign) {
   if (!draft.starts_daemons && request.dvm_file.empty()) return;
   for (const mca::Settings* settings : {&std::as_const(request.settings), &foreign}) {
     for (const auto& [name, setting] : *settings) {
-      const auto has_word = [&name = name](std::initializer_list<std::string_view> words) {
-        return std::ranges::count(words, name.substr(0, name.find('_'))) > 0;
-      };
-      const bool is_for_both = has_word({"ras", "mca", "transport"});
-      const bool is_for_daemons = has_word({"plm", "routed", "daemon", "session"});
+      const auto word = name.substr(0, name.find('_'));
+      const bool is_for_both = word == "ras" || word == "mca" || word == "transport";
+      const bool is_for_daemons =
+          word == "plm" || word == "routed" || word == "daemon" || word == "session";
       if (setting.source != command_line || is_for_both || is_for_daemons == draft.starts_daemons)
         continue;
       request.notes.push_back(misplaced_note(name, draft));

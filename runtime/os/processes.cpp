@@ -19,17 +19,14 @@
 namespace bugle::os {
 namespace {
 
-std::string read_about(pid_t pid, std::string_view name) {
-  const Descriptor file(
-      ::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
-  return read_all(file.get());
+Descriptor open_about(pid_t pid, std::string_view name) {
+  return Descriptor(::open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 }  // namespace
 
 std::optional<Process> read_process(pid_t pid) {
-  const Descriptor file(::open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  const auto line = read_some(file.get()).value_or("");
+  const auto line = read_some(open_about(pid, "stat").get()).value_or("");
   const auto name_start = line.find('(');
   const auto name_end = line.rfind(')');
   if (name_end == std::string_view::npos) return std::nullopt;
@@ -50,10 +47,18 @@ std::optional<Process> read_process(pid_t pid) {
                  (field(9) & no_exec_flag) != 0};
 }
 
-Environment variables_of(pid_t pid) { return from_block(read_about(pid, "environ")); }
+Environment variables_of(pid_t pid) {
+  return from_block(read_all(open_about(pid, "environ").get()));
+}
+
+bool has_no_variables(pid_t pid) {
+  const auto file = open_about(pid, "environ");
+  return file && read_all(file.get()).empty();
+}
 
 bool has_loaded(pid_t pid, std::string_view library) {
-  return read_about(pid, "maps").find(fmt::format("/{}", library)) != std::string::npos;
+  return read_all(open_about(pid, "maps").get()).find(fmt::format("/{}", library)) !=
+         std::string::npos;
 }
 
 std::vector<ino_t> sockets_of(pid_t pid) {

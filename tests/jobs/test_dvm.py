@@ -288,6 +288,15 @@ def test_a_killed_keeper_ends_its_job_and_its_orphans_alone(site, last):
     release(other)
 
 
+def test_a_killed_keeper_on_the_head_spares_the_agents(head):
+    agent = head.script("agent", f'exec env -i {head.testbed.agent} "$@"')
+    dvm = Dvm(head, "-H", "node0:1,node1:1", "--mca", "plm_ssh_agent", agent)
+    other = hold(head, 1, "-H", "node1")
+    head.run("-H", "node0", sh("kill -9 $PPID; exec sleep 600")).fails(125, "bugle-keeper")
+    release(other)
+    dvm.stop()
+
+
 def test_a_job_is_placed_and_numbered_as_without_standing_daemons(site):
     for _ in range(2):
         job = site.run("--tag-output", "-H", "node1,node2", "hostname").succeeds()

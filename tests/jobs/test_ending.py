@@ -91,8 +91,9 @@ def test_a_wrapper_may_exit_after_its_program_has_joined(local, mpi):
     assert job.status == 1 and "MPI_Finalize" in job.err, str(job)
 
 
-def test_a_ranks_helper_does_not_hide_that_it_left(local, mpi):
-    job = local.run("-n", 2, sh(f"sleep 600 & exec {mpi('ending')} leave"))
+@pytest.mark.parametrize("start", ["exec {} leave", "{} leave &"])
+def test_a_ranks_helper_does_not_hide_that_it_left(local, mpi, start):
+    job = local.run("-n", 2, sh("sleep 600 & " + start.format(mpi("ending"))))
     job.fails(1, "rank 1", "MPI_Finalize")
 
 

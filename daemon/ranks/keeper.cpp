@@ -90,14 +90,16 @@ void Keeper::kill_orphans(const std::set<pid_t>& agents) const {
   for (bool found_more = true; std::exchange(found_more, false);) {
     std::set<pid_t> spared;  // other keepers, agents, and their descendants
     for (const auto& process : os::descendants({are_below ? ::getpid() : 0})) {
-      const bool is_ours = killed.contains(process.parent) ||
-                           value_of(os::variables_of(process.pid), "BUGLE_SESSION")
-                               .starts_with(session_.folder.native());
+      const auto variables = os::variables_of(process.pid);
+      const bool is_ours =
+          killed.contains(process.parent) ||
+          (variables &&
+           value_of(*variables, "BUGLE_SESSION").starts_with(session_.folder.native()));
       const bool is_anothers = process.name == keeper_name || agents.contains(process.pid) ||
                                spared.contains(process.parent);
       if (!is_ours && is_anothers) {
         spared.insert(process.pid);
-      } else if ((is_ours || (are_below && os::has_no_variables(process.pid))) &&
+      } else if ((is_ours || (are_below && variables == Environment{})) &&
                  killed.insert(process.pid).second) {
         ::kill(process.pid, SIGKILL);
         found_more = true;

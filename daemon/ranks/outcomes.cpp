@@ -18,7 +18,8 @@ constexpr std::chrono::seconds look_interval{1};
 // A mere fork of the rank has its libraries too, but did not join.
 bool is_mpi_program_of(Rank rank, const os::Process& process) {
   return !process.is_mere_fork &&
-         value_of(os::variables_of(process.pid), "BUGLE_RANK") == std::to_string(rank) &&
+         value_of(os::variables_of(process.pid).value_or(Environment{}), "BUGLE_RANK") ==
+             std::to_string(rank) &&
          (os::has_loaded(process.pid, "libmpi") || os::has_loaded(process.pid, "libpmix"));
 }
 

@@ -47,13 +47,12 @@ std::optional<Process> read_process(pid_t pid) {
                  (field(9) & no_exec_flag) != 0};
 }
 
-Environment variables_of(pid_t pid) {
-  return from_block(read_all(open_about(pid, "environ").get()));
-}
-
-bool has_no_variables(pid_t pid) {
+std::optional<Environment> variables_of(pid_t pid) {
   const auto file = open_about(pid, "environ");
-  return file && read_all(file.get()).empty();
+  const auto block = read_all(file.get());
+  auto variables = from_block(block);
+  if (!file || (variables.empty() && !block.empty())) return std::nullopt;
+  return variables;
 }
 
 bool has_loaded(pid_t pid, std::string_view library) {

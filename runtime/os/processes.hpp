@@ -28,10 +28,8 @@ struct Process {
 
 std::optional<Process> read_process(pid_t pid);
 
-// Those that it was started with.
-Environment variables_of(pid_t pid);
-// Not so if they are only hidden or overwritten.
-bool has_no_variables(pid_t pid);
+// Those that it was started with; nothing if it hides them or has overwritten them.
+std::optional<Environment> variables_of(pid_t pid);
 
 // Whether it has mapped a file whose name starts so.
 bool has_loaded(pid_t pid, std::string_view library);

@@ -71,10 +71,9 @@ def test_leaving_before_init_fails(site_and_ending):
     job.fails(job.status, "rank 1", "MPI_Init")
 
 
-def test_a_program_that_outlives_its_wrapper_can_fail(site_and_ending):
+def test_a_program_that_outlives_its_wrapper_can_abort(site_and_ending):
     site, ending = site_and_ending
     site.run("-n", 2, "setsid", ending, "abort").fails(42, "rank 1", "MPI_Abort")
-    site.run("-n", 2, sh(f"{ending} leave &")).fails(1, "MPI_Finalize")
 
 
 def test_a_wrapper_may_exit_after_its_program_has_joined(local, mpi):

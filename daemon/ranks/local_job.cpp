@@ -194,6 +194,7 @@ void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
     for (const auto& [rank, pid] : groups_.running()) interrupted_.push_back(rank);
   }
   stragglers_.reset();
+  stack_traces_.reset();  // a rank that gdb holds cannot end
   const bool have_it = order.from_scheduler && services_.router.self() != root_daemon;
   groups_.terminate(have_it ? SIGCONT : order.signal, std::chrono::milliseconds(order.grace_ms),
                     order.from_terminal);

@@ -42,6 +42,8 @@ StackTraces::StackTraces(os::Loop& loop, std::map<Rank, pid_t> processes,
 }
 
 void StackTraces::start_more() {
+  auto heritage = os::own_heritage();
+  heritage.blocked_signals = 0;  // gdb waits for SIGCHLD
   while (running_.size() < max_running && !waiting_.empty()) {
     const auto next = waiting_.extract(waiting_.begin());
     const os::Command command{gdb_,
@@ -50,7 +52,7 @@ void StackTraces::start_more() {
                                "-p", std::to_string(next.mapped()), "-ex", "backtrace 200"},
                               "",
                               "",
-                              os::own_heritage()};
+                              heritage};
     running_.try_emplace(next.key(), loop_, command,
                          [this, rank = next.key()](const std::string& output) {
                            stacks_[read_stack(output)].push_back(rank);

@@ -16,10 +16,14 @@ class Capture {
   using Done = std::function<void(std::string text)>;
 
   Capture(Loop& loop, const Command& command, Done done);
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture();  // kills a helper that has not finished
 
  private:
   void read();
 
+  pid_t pid_ = 0;
   Watch pipe_;
   std::string text_;
   Done done_;

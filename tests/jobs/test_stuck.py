@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 
@@ -104,6 +105,22 @@ def test_a_timeout_does_not_wait_for_a_stopped_daemons_report(remote):
     job.wait_for(r"bugle: .*\bnode2\b")
     os.kill(daemon, signal.SIGCONT)
     assert job.finish().status == 124, str(job)
+
+
+def test_a_debugger_gets_its_signals_and_cannot_outlast_the_job(local):
+    local.write("bin/gdb", f"""#!{sys.executable} -IS
+import signal
+open("{local.work}/blocked", "w").write(str(len(signal.pthread_sigmask(signal.SIG_BLOCK, []))))
+open("{local.gate()}", "w").write("\\n")
+signal.pause()""").chmod(0o755)
+    job = local.start("--get-stack-traces", "-n", 1, "bash", "-c", f"{JOIN}; echo ready; read _",
+                      env={"PATH": f"{local.work}/bin:/usr/bin"})
+    job.wait_for("ready")
+    job.signal(signal.SIGQUIT)
+    local.shell("read _ <gate")
+    job.signal(signal.SIGTERM)
+    assert job.finish().status == 128 + signal.SIGTERM
+    assert (local.work / "blocked").read_text() == "0"
 
 
 def test_equal_stacks_are_merged(anywhere, built):

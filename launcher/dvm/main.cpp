@@ -1,6 +1,7 @@
 // bugle-dvm: starts, lists and stops standing daemons.
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +9,9 @@
 #include "launcher/dvm/connection.hpp"
 #include "launcher/dvm/stand.hpp"
 #include "launcher/options/request.hpp"
+#include "runtime/os/processes.hpp"
 #include "runtime/os/shortage.hpp"
+#include "runtime/text/words.hpp"
 
 namespace bugle::dvm {
 namespace {
@@ -50,6 +53,17 @@ void let_go_of_standard_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), fd);
 }
 
+// Slurm loses sight of the head unless it uses cgroups, so the head watches the batch script.
+os::Descriptor end_of_batch_job(const Environment& environment) {
+  const auto script = text::parse_count(value_of(environment, "SLURM_TASK_PID"));
+  if (!script || environment.contains("SLURM_STEP_ID")) return {};
+  auto ancestor = os::read_process(::getpid());
+  while (ancestor && ancestor->pid != static_cast<pid_t>(*script))
+    ancestor = os::read_process(ancestor->parent);
+  if (!ancestor) return {};
+  return os::Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, ancestor->pid, 0)));
+}
+
 int start(const std::string& path, const Words& words, const os::Origin& origin) {
   const auto request = read_host_options(words, origin);
   const auto allocation = ras::allocate({request.apps.front().hosts}, request.settings,
@@ -57,6 +71,7 @@ int start(const std::string& path, const Words& words, const os::Origin& origin)
   for (const auto& note : request.notes) fmt::print(stderr, "bugle-dvm: {}\n", note);
   ::close_range(STDERR_FILENO + 1, ~0U, 0);
   const ContactFile file(path);
+  auto end = end_of_batch_job(origin.environment);
   auto verdict = os::make_pipe();
   const pid_t pid = ::fork();
   if (pid < 0) {
@@ -66,7 +81,8 @@ int start(const std::string& path, const Words& words, const os::Origin& origin)
   if (pid == 0) {
     verdict.reader.close();
     let_go_of_standard_streams();
-    Stand(origin, file, std::move(verdict.writer)).run(allocation, request.settings);
+    Stand(origin, file, std::move(verdict.writer), std::move(end))
+        .run(allocation, request.settings);
   }
   verdict.writer.close();
   const auto answer = os::read_some(verdict.reader.get()).value_or("");

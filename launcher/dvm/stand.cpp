@@ -16,7 +16,8 @@ constexpr std::chrono::seconds time_to_leave{3};
 
 }  // namespace
 
-Stand::Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor verdict)
+Stand::Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor verdict,
+             os::Descriptor end)
     : origin_(origin),
       file_(file),
       verdict_(std::move(verdict)),
@@ -27,7 +28,10 @@ Stand::Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor v
                  stop();
                }),
       next_look_(loop_),
-      stopping_(loop_) {}
+      stopping_(loop_),
+      end_(end ? os::Watch(loop_, std::move(end)) : os::Watch()) {
+  if (end_) end_.when_readable([this] { stop(); });
+}
 
 void Stand::run(const ras::Allocation& allocation, mca::Settings settings) {
   // No job's messages then cross a host that the job does not use.

@@ -13,7 +13,9 @@ namespace bugle::dvm {
 class Stand {
  public:
   // `verdict` is a pipe to the command that waits. It gets a status byte, and then any message.
-  Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor verdict);
+  // The daemons stop when `end`, if there is one, becomes readable.
+  Stand(const os::Origin& origin, const ContactFile& file, os::Descriptor verdict,
+        os::Descriptor end);
 
   // Exits the process, once nothing of the daemons is left.
   [[noreturn]] void run(const ras::Allocation& allocation, mca::Settings settings);
@@ -46,6 +48,7 @@ class Stand {
   std::map<head::ClientId, Client> clients_;
   os::Timer next_look_;
   os::Timer stopping_;
+  os::Watch end_;
 };
 
 }  // namespace bugle::dvm

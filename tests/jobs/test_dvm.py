@@ -71,6 +71,12 @@ def test_in_an_allocation(slurm):
     assert job.lines == sorted(["0", *["node1", "node2", "node3"] * 2])
 
 
+def test_they_end_with_a_batch_script(slurm):
+    script = slurm.script("batch", f"{BUGLE_DVM} start dvm && {BUGLE} --dvm dvm hostname")
+    job = slurm.shell(f"sbatch --quiet -N1 -n1 -o {slurm.gate('out')} {script} && cat out")
+    assert job.succeeds().lines == ["node1"] and not (slurm.work / "dvm").exists()
+
+
 def test_the_variable_names_the_daemons(dvm, site):
     site.options = []
     assert site.run("-n", 1, "hostname", env={"BUGLE_DVM": "dvm"}).succeeds().out == "node1\n"

@@ -57,10 +57,8 @@ Group pack_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
 
 // Its version is the string that follows its namespace and its rank.
 GroupReply reply_expected(std::string_view handshake) {
-  const auto end_of_name = handshake.find('\0', handshake.find("bugle-"));
-  if (end_of_name == std::string_view::npos) return GroupReply::members;
-  handshake.remove_prefix(std::min(end_of_name + 1 + sizeof(pmix_rank_t), handshake.size()));
-  return reply_of(parse_version(handshake.substr(0, handshake.find('\0'))));
+  const auto client = parse_handshake(handshake);
+  return client.job.empty() ? GroupReply::members : reply_of(parse_version(client.version));
 }
 
 void note_group(std::size_t context_id, std::span<const pmix_proc_t> members) {

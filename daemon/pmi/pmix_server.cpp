@@ -40,6 +40,7 @@ void prepare_environment() {
   ::unsetenv("PMIX_MCA_ptl_base_disable_ipv4_family");  // the port is Bugle's
   ::setenv("PMIX_MCA_gds", store, 1);
   ::setenv("PMIX_MCA_psec", security, 1);
+  ::setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);  // Bugle must see every fence
   // Plugins that take time to load. Compressing a fence also takes longer than sending it.
   ::setenv("PMIX_MCA_prm", "^slurm", 1);
   ::setenv("PMIX_MCA_pcompress", "^zlib,zlibng", 1);

@@ -32,12 +32,15 @@ namespace bugle::pmi {
 namespace {
 
 constexpr std::chrono::milliseconds wait_for_descriptors{50};
+constexpr std::chrono::microseconds pause_between_tries{500};
 
 struct Client {
   ino_t inode = 0;
   ino_t servers_inode = 0;
   GroupReply group_reply = GroupReply::nothing;
+  Handshake handshake = {};
   std::uint64_t bytes_answered = 0;
+  bool has_fenced = false;  // with its whole job
 };
 
 std::mutex mutex;
@@ -73,12 +76,16 @@ ino_t inode_of(int fd) {
   return socket.st_ino;
 }
 
+bool has_hung_up(int fd) {
+  pollfd hung_up{fd, POLLRDHUP, 0};
+  return ::poll(&hung_up, 1, 0) > 0;
+}
+
 // The server closes its end once it has dealt with all that the client said.
 bool any_left_unheard() {
   const std::lock_guard lock(mutex);
   return std::ranges::any_of(clients, [](const auto& client) {
-    pollfd hung_up{client.first, POLLRDHUP, 0};
-    return ::poll(&hung_up, 1, 0) > 0 && inode_of(client.first) == client.second.servers_inode;
+    return has_hung_up(client.first) && inode_of(client.first) == client.second.servers_inode;
   });
 }
 
@@ -96,27 +103,50 @@ std::string peek_at_handshake(int fd) {
 bool admit(int fd) {
   const auto caller = os::other_end_of(fd);
   if (caller && (caller->owner != ::geteuid() || caller->inode == 0)) return false;
-  const Client client{caller ? caller->inode : 0, inode_of(fd),
-                      reply_expected(peek_at_handshake(fd))};
+  const auto handshake = peek_at_handshake(fd);
+  const Client client{caller ? caller->inode : 0, inode_of(fd), reply_expected(handshake),
+                      parse_handshake(handshake)};
   const std::lock_guard lock(mutex);
   clients[fd] = client;
   return true;
 }
 
-Client note_answer(int fd) {
+// A client's leaving, however orderly, breaks any fence that its rank is due at. So a rank's next
+// program, or its next session, gets no first answer while its neighbours are still in their last.
+bool is_too_early(int fd) {
+  const std::lock_guard lock(mutex);
+  const auto own = clients.find(fd);
+  if (own == clients.end() || own->second.bytes_answered > 0) return false;
+  bool any_behind = false;
+  for (const auto& [other_fd, other] : clients) {
+    if (!other.has_fenced || other.handshake.job != own->second.handshake.job ||
+        inode_of(other_fd) != other.servers_inode || has_hung_up(other_fd))
+      continue;
+    if (other.handshake.rank == own->second.handshake.rank) return false;  // a tool that it has run
+    any_behind = true;
+  }
+  return any_behind && inode_of(fd) == own->second.servers_inode;
+}
+
+GroupReply note_answer(int fd) {
   const std::lock_guard lock(mutex);
   const auto client = clients.find(fd);
-  if (client == clients.end()) return {};
+  if (client == clients.end()) return GroupReply::nothing;
   client->second.bytes_answered = bytes_received(fd);
-  return client->second;
+  return client->second.group_reply;
 }
 
 ssize_t answer(int fd, const iovec* pieces, int count) {
-  const auto client = note_answer(fd);
+  if (is_too_early(fd)) {
+    std::this_thread::sleep_for(pause_between_tries);
+    errno = EAGAIN;
+    return -1;
+  }
+  const auto group_reply = note_answer(fd);
   if (count == 2) {
     const std::string_view header(static_cast<char*>(pieces[0].iov_base), pieces[0].iov_len);
     const std::string_view body(static_cast<char*>(pieces[1].iov_base), pieces[1].iov_len);
-    if (const auto whole = mended_reply(header, body, client.group_reply)) {
+    if (const auto whole = mended_reply(header, body, group_reply)) {
       return os::write_all(fd, *whole) ? static_cast<ssize_t>(header.size() + body.size()) : -1;
     }
   }
@@ -176,6 +206,13 @@ SocketReserve::SocketReserve() {
 SocketReserve::~SocketReserve() {
   const std::lock_guard lock(mutex);
   reserves.erase(this);
+}
+
+void note_fence_of(std::string_view job) {
+  const std::lock_guard lock(mutex);
+  for (auto& [fd, client] : clients) {
+    if (client.bytes_answered > 0 && client.handshake.job == job) client.has_fenced = true;
+  }
 }
 
 void await_last_words() {

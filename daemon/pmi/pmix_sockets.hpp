@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <map>
+#include <string_view>
 
 namespace bugle::pmi {
 
@@ -26,6 +27,9 @@ class SocketReserve {
   SocketReserve& operator=(const SocketReserve&) = delete;
   ~SocketReserve();
 };
+
+// Its clients here have all reached a fence of the whole job.
+void note_fence_of(std::string_view job);
 
 // Blocks until the server has heard out every client that has hung up. PMIx_Finalize waits only
 // 2 s for its answer, so a client can be gone before a busy or stopped server has read its goodbye.

@@ -7,6 +7,7 @@
 
 #include "daemon/pmi/pmix_groups.hpp"
 #include "daemon/pmi/pmix_info.hpp"
+#include "daemon/pmi/pmix_sockets.hpp"
 #include "runtime/os/this_process.hpp"
 
 namespace bugle::pmi {
@@ -77,14 +78,17 @@ pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_
   const std::unique_ptr<char, decltype(&std::free)> owned(data, &std::free);
   const auto* status = find_value({infos, info_count}, PMIX_LOCAL_COLLECTIVE_STATUS);
   const bool has_all = status == nullptr || status->data.status == PMIX_SUCCESS;
-  with_job(*processes, [has_all, members = members_of({processes, count}),
-                        bytes = std::string(data, data + size),
-                        reply = reply_through(callback, context)](PmixJob* job) {
-    const bool is_whole_job =
-        job != nullptr && members.size() == 1 && members.front().rank == every_rank;
-    if (!is_whole_job || job->admit_fence(has_all, reply))
-      pmix_host().exchange->gather("fence", members, bytes, reply);
-  });
+  const bool is_whole_job = count == 1 && processes->rank == PMIX_RANK_WILDCARD;
+  if (is_whole_job) note_fence_of(processes->nspace);
+  with_job(*processes,
+           [=, members = members_of({processes, count}), bytes = std::string(data, data + size),
+            reply = reply_through(callback, context)](PmixJob* job) {
+             const bool is_known = is_whole_job && job != nullptr;
+             if (is_known && !job->admit_fence(has_all, reply)) return;
+             if (is_known && job->share().job().hosts.size() == 1)
+               return reply("");  // the library has it all
+             pmix_host().exchange->gather("fence", members, bytes, reply);
+           });
   return PMIX_SUCCESS;
 }
 

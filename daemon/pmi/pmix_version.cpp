@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/job/departures.hpp"
 #include "runtime/text/words.hpp"
 
 namespace bugle::pmi {
@@ -15,6 +16,16 @@ Version parse_version(std::string_view name) {
     version.at(at) = text::parse_count(parts[at]).value_or(0);
   }
   return version;
+}
+
+Handshake parse_handshake(std::string_view bytes) {
+  const auto start = bytes.find(job_name_prefix);
+  const auto end = bytes.find('\0', start);
+  if (end == std::string_view::npos) return {};
+  const auto rest = bytes.substr(std::min(end + 1 + sizeof(pmix_rank_t), bytes.size()));
+  return {std::string(bytes.substr(start, end - start)),
+          std::string(bytes.substr(end + 1, sizeof(pmix_rank_t))),
+          std::string(rest.substr(0, rest.find('\0')))};
 }
 
 // The library's own name comes first.

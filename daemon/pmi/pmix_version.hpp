@@ -16,4 +16,12 @@ Version parse_version(std::string_view name);
 std::string server_version_name();
 Version server_version();
 
+// Who a client says that it is, in its first words. All are empty for one that is no rank.
+struct Handshake {
+  std::string job;
+  std::string rank;  // as bytes
+  std::string version;
+};
+Handshake parse_handshake(std::string_view bytes);
+
 }  // namespace bugle::pmi

@@ -99,8 +99,7 @@ bool WireUp::admit_fence(bool has_all, const Reply& reply) {
     broken_fences_.push_back(reply);
     broken_fence_timer_.start_on_own_time(std::chrono::seconds(10), [this] {
       events_.failed({share_.job().id, share_.ranks().front(), wire::Cause::described, EXIT_FAILURE,
-                      "a program on its host left PMIx while another waited at a fence; give each "
-                      "program of a script its own launch"});
+                      "a program on its host left PMIx while another waited for it at a fence"});
     });
     return false;
   }

@@ -2,8 +2,10 @@
 
 import pytest
 
+from bench import procfs
 from bench.peers import YIELD
-from harness import build_pmix_client, records
+from harness import build_pmix_client, records, sh
+from job import wait_until
 
 WORLD, SELF, SHARED = "mpi://WORLD", "mpi://SELF", "mpix://SHARED"
 
@@ -35,3 +37,18 @@ def test_a_request_that_is_not_served_is_refused_at_once(anywhere, built):
     job = anywhere.run("-n", 1, build_pmix_client("pmix_requests", built), "unserved")
     assert records(job.succeeds()) == [{"rank": "0"} | dict.fromkeys(
         ["odd_query", "allocation", "control", "credential"], "refused")]
+
+
+@pytest.mark.parametrize("hosts", ["node1:2", "node1:2,node2:1"])
+def test_a_ranks_next_program_waits_for_its_neighbours_last(cluster, pmix_client, hosts):
+    """Rank 1 lingers in the first, until rank 0's second has called."""
+    gate = cluster.gate()
+    job = cluster.start("-H", hosts, sh(f"""
+        "$0" collect $([ $BUGLE_RANK != 1 ] || echo {gate}) && echo "again $BUGLE_RANK $$" &&
+        exec "$0" """), pmix_client)
+    [pid] = job.wait_for(r"again 0 (\d+)\n")
+    wait_until(lambda: int(procfs.status(int(pid), "Threads")) > 1
+               and procfs.status(int(pid), "State") == "S")
+    with gate.open("w"):
+        ranks = records(job.succeeds())
+    assert [int(rank["right"]) for rank in ranks] == [len(ranks) // 2] * len(ranks)

@@ -75,20 +75,19 @@ pmix_status_t abort(const pmix_proc_t* process, void*, int code, const char* mes
 pmix_status_t fence(const pmix_proc_t* processes, std::size_t count, const pmix_info_t* infos,
                     std::size_t info_count, char* data, std::size_t size,
                     pmix_modex_cbfunc_t callback, void* context) {
-  const std::unique_ptr<char, decltype(&std::free)> owned(data, &std::free);
+  const std::shared_ptr<char> owned(data, &std::free);
   const auto* status = find_value({infos, info_count}, PMIX_LOCAL_COLLECTIVE_STATUS);
   const bool has_all = status == nullptr || status->data.status == PMIX_SUCCESS;
   const bool is_whole_job = count == 1 && processes->rank == PMIX_RANK_WILDCARD;
   if (is_whole_job) note_fence_of(processes->nspace);
-  with_job(*processes,
-           [=, members = members_of({processes, count}), bytes = std::string(data, data + size),
-            reply = reply_through(callback, context)](PmixJob* job) {
-             const bool is_known = is_whole_job && job != nullptr;
-             if (is_known && !job->admit_fence(has_all, reply)) return;
-             if (is_known && job->share().job().hosts.size() == 1)
-               return reply("");  // the library has it all
-             pmix_host().exchange->gather("fence", members, bytes, reply);
-           });
+  with_job(*processes, [=, members = members_of({processes, count}),
+                        reply = reply_through(callback, context)](PmixJob* job) {
+    const bool is_known = is_whole_job && job != nullptr;
+    if (is_known && !job->admit_fence(has_all, reply)) return;
+    if (is_known && job->share().job().hosts.size() == 1)
+      return reply("");  // the library has it all
+    pmix_host().exchange->gather("fence", members, {owned.get(), owned.get() + size}, reply);
+  });
   return PMIX_SUCCESS;
 }
 

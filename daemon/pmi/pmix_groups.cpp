@@ -55,7 +55,6 @@ Group pack_group(std::size_t context_id, std::span<const pmix_proc_t> members) {
 
 }  // namespace
 
-// Its version is the string that follows its namespace and its rank.
 GroupReply reply_expected(std::string_view handshake) {
   const auto client = parse_handshake(handshake);
   return client.job.empty() ? GroupReply::members : reply_of(parse_version(client.version));

@@ -18,6 +18,7 @@ Version parse_version(std::string_view name) {
   return version;
 }
 
+// The namespace, the rank and the version follow one another.
 Handshake parse_handshake(std::string_view bytes) {
   const auto start = bytes.find(job_name_prefix);
   const auto end = bytes.find('\0', start);

@@ -189,6 +189,7 @@ void LocalJob::on(DaemonId /*source*/, const wire::SignalRanks& order) {
 }
 
 void LocalJob::on(DaemonId /*source*/, const wire::Terminate& order) {
+  catch_up();
   if (finished_) return;
   if (!groups_.terminating()) {
     for (const auto& [rank, pid] : groups_.running()) interrupted_.push_back(rank);

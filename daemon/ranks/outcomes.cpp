@@ -51,8 +51,15 @@ bool Outcomes::has_heir(Rank rank) {
   return stage == outside || (stage == joined && runs_mpi_program(rank));
 }
 
-bool Outcomes::runs_mpi_program(Rank rank) const {
-  return std::ranges::any_of(job_.keeper.descendants(), std::bind_front(is_mpi_program_of, rank));
+// A search reads all of /proc, so the one that was found last is tried first.
+bool Outcomes::runs_mpi_program(Rank rank) {
+  auto& known = mpi_programs_[rank];
+  if (const auto last = os::read_process(known); last && is_mpi_program_of(rank, *last))
+    return true;
+  const auto processes = job_.keeper.descendants();
+  const auto found = std::ranges::find_if(processes, std::bind_front(is_mpi_program_of, rank));
+  known = found == processes.end() ? 0 : found->pid;
+  return known != 0;
 }
 
 void Outcomes::on_heir_ended(Rank rank) {

@@ -44,13 +44,14 @@ class Outcomes {
  private:
   bool has_heir(Rank rank);
   void watch_heir(Rank rank, std::chrono::seconds waited);
-  bool runs_mpi_program(Rank rank) const;
+  bool runs_mpi_program(Rank rank);
   void judge(Rank rank, int wait_status);
   JobId id() const { return job_.share.job().id; }
   bool goes_on() const { return job_.share.job().on_death != OnDeath::end_job; }
 
   Job job_;
   std::map<Rank, os::Timer> heirs_;
+  std::map<Rank, pid_t> mpi_programs_;
   std::set<wire::Cause> fatal_causes_;
   bool reported_absence_ = false;
 };

@@ -69,11 +69,8 @@ os::Command graphviz(const std::string& format) {
 }
 
 std::string contents_of(const os::Descriptor& file) {
-  std::string text;
   ::lseek(file.get(), 0, SEEK_SET);
-  for (std::string_view part; !(part = os::read_some(file.get()).value_or("")).empty();)
-    text += part;
-  return text;
+  return os::read_all(file.get());
 }
 
 }  // namespace
